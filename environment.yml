@@ -1,0 +1,17 @@
+# Everything that building and testing need. scripts/build makes this environment by itself.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libtorch=2.13.*=cpu_mkl*
+  - gxx_linux-64=14
+  - cmake>=3.25
+  - ninja
+  - ccache
+  - cli11=2
+  - doctest=2
+  - fmt=12
+  - nlohmann_json=3.12
+  - spdlog=1.17
+  - xxhash=0.8
+  - zlib=1.3

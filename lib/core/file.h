@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace disttrain {
+
+namespace fs = std::filesystem;
+
+using Bytes = std::span<const std::byte>;
+
+// An open file, socket or piece of anonymous memory.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_ = -1;
+};
+
+// A file whose errors name its path.
+class File {
+ public:
+  // `flags` are those of open(2).
+  File(fs::path path, int flags);
+
+  const fs::path& path() const { return path_; }
+  const Descriptor& descriptor() const { return descriptor_; }
+  int64_t size() const;
+  void read_at(int64_t offset, std::span<std::byte> into) const;
+  void write(Bytes bytes) const;
+  void write(std::string_view text) const { write(std::as_bytes(std::span(text))); }
+  void sync() const;
+
+  // Takes an exclusive lock until the file is closed or its process dies. Without `wait`, returns
+  // false if another process has it.
+  bool lock(bool wait) const;
+
+ private:
+  fs::path path_;
+  Descriptor descriptor_;
+};
+
+// A file or folder that is built under a name of its own and appears at `target` whole or not at
+// all. The caller must be the only writer of `target`.
+class Draft {
+ public:
+  explicit Draft(fs::path target);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft();
+
+  // Where the draft of `target` is built.
+  static fs::path path_for(const fs::path& target);
+  static bool is_draft(const fs::path& path) { return path.extension() == ".draft"; }
+
+  const fs::path& path() const { return path_; }
+
+  // Syncs the draft, with the files in it, and renames it over the target.
+  void publish() const;
+
+ private:
+  fs::path target_;
+  fs::path path_;
+};
+
+void make_folders(const fs::path& folder);
+
+// Reads a file or pipe of at most `limit` bytes.
+std::string read_text(const fs::path& path, int64_t limit);
+
+void write_atomically(const fs::path& path, std::string_view text);
+
+}  // namespace disttrain

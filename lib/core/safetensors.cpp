@@ -1,0 +1,113 @@
+#include "core/safetensors.h"
+
+#include <fcntl.h>
+
+#include <bit>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/json.h"
+#include "core/simd.h"
+#include "core/text.h"
+
+namespace disttrain {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the format is little-endian");
+
+constexpr int64_t length_bytes = sizeof(uint64_t);
+constexpr uint64_t largest_header = 100'000'000;  // the format's own limit
+
+// -1 if the shape is negative or overflows.
+int64_t byte_size(const TensorInfo& tensor) {
+  int64_t bytes = dtype_size(tensor.dtype);
+  for (const int64_t extent : tensor.shape) {
+    if (extent < 0 || __builtin_mul_overflow(bytes, extent, &bytes)) return -1;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+int64_t dtype_size(std::string_view dtype) {
+  if (dtype == "I64" || dtype == "U64") return 8;
+  if (dtype == "F32" || dtype == "I32") return 4;
+  return dtype == "U8" ? 1 : 0;
+}
+
+SafetensorsWriter::SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors)
+    : file_(path, O_WRONLY | O_CREAT | O_EXCL) {
+  Json header{{"__metadata__", {{"format", "pt"}}}};
+  int64_t offset = 0;
+  for (const TensorInfo& tensor : tensors) {
+    const int64_t end = offset + byte_size(tensor);
+    header[tensor.name] = {
+        {"dtype", tensor.dtype}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+    offset = end;
+  }
+  std::string text = header.dump();
+  text.resize(round_up(length_bytes + std::ssize(text), cache_line) - length_bytes, ' ');
+  const uint64_t length = text.size();
+  bytes_left_ = length_bytes + std::ssize(text) + offset;
+  append(std::as_bytes(std::span(&length, 1)));
+  append(std::as_bytes(std::span(text)));
+}
+
+void SafetensorsWriter::append(Bytes bytes) {
+  file_.write(bytes);
+  checksum_.add(bytes);
+  bytes_left_ -= std::ssize(bytes);
+}
+
+std::string SafetensorsWriter::finish() const {
+  if (bytes_left_ != 0) throw Error("{}: tensors and header disagree", file_.path().string());
+  return checksum_.hex();
+}
+
+SafetensorsFile::SafetensorsFile(const fs::path& path) : file_(path, O_RDONLY) {
+  const int64_t size = file_.size();
+  uint64_t length = 0;
+  file_.read_at(0, std::as_writable_bytes(std::span(&length, 1)));
+  if (length > largest_header || std::cmp_greater(length, size - length_bytes)) {
+    throw InputError("{} is not a safetensors file", path.string());
+  }
+  std::string text(length, ' ');
+  file_.read_at(length_bytes, std::as_writable_bytes(std::span(text)));
+  const int64_t data = length_bytes + std::ssize(text);
+  const Json header = parse_json(text, path.string());
+  try {
+    for (const auto& [name, fields] : header.items()) {
+      if (name == "__metadata__") continue;
+      TensorInfo info{name, fields.at("dtype"), fields.at("shape")};
+      const int64_t begin = fields.at("data_offsets").at(0);
+      const int64_t end = fields.at("data_offsets").at(1);
+      if (dtype_size(info.dtype) == 0 || begin < 0 || end < begin || end > size - data ||
+          end - begin != byte_size(info)) {
+        throw InputError("{}: tensor {} does not fit the file", path.string(), excerpt(name));
+      }
+      entries_[name] = {std::move(info), {data + begin, data + end}};
+    }
+  } catch (const Json::exception&) {
+    throw InputError("{} has a malformed safetensors header", path.string());
+  }
+}
+
+const SafetensorsFile::Entry& SafetensorsFile::entry(const std::string& name,
+                                                     std::string_view dtype) const {
+  const auto found = entries_.find(name);
+  if (found == entries_.end() || found->second.info.dtype != dtype) {
+    throw InputError("{} has no {} tensor {}", file_.path().string(), dtype, excerpt(name));
+  }
+  return found->second;
+}
+
+void SafetensorsFile::read(const std::string& name, int64_t first, std::span<float> into) const {
+  const Range bytes = entry(name, dtype_of<float>()).bytes;
+  const int64_t offset = bytes.begin + first * int64_t{sizeof(float)};
+  if (first < 0 || std::cmp_greater(into.size_bytes(), bytes.end - offset)) {
+    throw InputError("{}: tensor {} is too short", file_.path().string(), excerpt(name));
+  }
+  file_.read_at(offset, std::as_writable_bytes(into));
+}
+
+}  // namespace disttrain

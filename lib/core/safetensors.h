@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "core/checksum.h"
+#include "core/file.h"
+#include "core/range.h"
+
+// The safetensors format, which holds models, checkpoints and the data cache.
+namespace disttrain {
+
+struct TensorInfo {
+  std::string name;
+  std::string dtype = "F32";
+  Shape shape;
+};
+
+template <class T>
+constexpr const char* dtype_of() {
+  if constexpr (std::is_same_v<T, float>)
+    return "F32";
+  else if constexpr (std::is_same_v<T, int64_t>)
+    return "I64";
+  else if constexpr (std::is_same_v<T, uint64_t>)
+    return "U64";
+  else if constexpr (std::is_same_v<T, int32_t>)
+    return "I32";
+  else {
+    static_assert(std::is_same_v<T, uint8_t>);
+    return "U8";
+  }
+}
+
+// Bytes of one element; 0 for a type that we do not know.
+int64_t dtype_size(std::string_view dtype);
+
+// Streams tensors into a new file, so that none need be in memory whole.
+class SafetensorsWriter {
+ public:
+  SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors);
+
+  // The tensors' bytes, in the order given to the constructor, in pieces of any size.
+  void append(Bytes bytes);
+
+  // Returns the checksum of the whole file.
+  std::string finish() const;
+
+ private:
+  File file_;
+  Checksum checksum_;
+  int64_t bytes_left_ = 0;
+};
+
+// An open file whose header has been checked against its size.
+class SafetensorsFile {
+ public:
+  struct Entry {
+    TensorInfo info;
+    Range bytes;  // within the file
+  };
+
+  explicit SafetensorsFile(const fs::path& path);
+
+  const File& file() const { return file_; }
+  const std::map<std::string, Entry>& entries() const { return entries_; }
+  const Entry& entry(const std::string& name, std::string_view dtype) const;
+
+  // Reads part of a float tensor, from element `first` on.
+  void read(const std::string& name, int64_t first, std::span<float> into) const;
+
+ private:
+  File file_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace disttrain
