@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "comm/rendezvous.h"
+
+namespace disttrain {
+
+std::unique_ptr<Transport> connect_gloo(const Rendezvous& rendezvous, const std::string& name,
+                                        int rank, int size);
+
+}  // namespace disttrain

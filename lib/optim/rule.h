@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+// The update rules, as scalar functions that serve dense slices and table rows alike. They follow
+// torch.optim.
+namespace disttrain {
+
+enum class Rule : int32_t { sgd, momentum, adam, adagrad, rmsprop, rmsprop_momentum };
+
+// How many floats of state a rule keeps for each weight.
+constexpr int state_count(Rule rule) {
+  if (rule == Rule::sgd) return 0;
+  return rule == Rule::adam || rule == Rule::rmsprop_momentum ? 2 : 1;
+}
+
+// Everything that one step's update needs, worked out once.
+struct Update {
+  Rule rule = Rule::sgd;
+  float lr = 0;             // for Adam, with the first moment's bias correction
+  float decay = 0;          // of the weight, added to the gradient
+  float shrink = 1;         // AdamW's decoupled decay
+  float momentum = 0;       // or Adam's first beta
+  float gradient_gain = 0;  // momentum: Nesterov's share of the gradient; Adam: 1 - beta1
+  float velocity_gain = 1;  // momentum: the share of the velocity
+  float square_keep = 0;    // beta2, or RMSprop's alpha
+  float square_gain = 0;    // 1 - square_keep, rounded once
+  float root_scale = 1;     // the second moment's bias correction
+  float eps = 0;
+};
+
+// `state` points at the weight's first state, and its second is `stride` further on.
+template <Rule rule>
+inline void update_weight(const Update& u, float& weight, float gradient, float* state,
+                          int64_t stride) {
+  const float g = gradient + u.decay * weight;
+  if constexpr (rule == Rule::sgd) {
+    weight -= u.lr * g;
+  } else if constexpr (rule == Rule::momentum) {
+    state[0] = u.momentum * state[0] + g;
+    weight -= u.lr * (u.gradient_gain * g + u.velocity_gain * state[0]);
+  } else if constexpr (rule == Rule::adam) {
+    const float mean = state[0] = u.momentum * state[0] + u.gradient_gain * g;
+    const float square = state[stride] = u.square_keep * state[stride] + u.square_gain * g * g;
+    weight = weight * u.shrink - u.lr * mean / (std::sqrt(square) * u.root_scale + u.eps);
+  } else if constexpr (rule == Rule::adagrad) {
+    state[0] += g * g;
+    weight -= u.lr * g / (std::sqrt(state[0]) + u.eps);
+  } else {
+    state[0] = u.square_keep * state[0] + u.square_gain * g * g;
+    float step = g / (std::sqrt(state[0]) + u.eps);
+    if constexpr (rule == Rule::rmsprop_momentum) {
+      step = state[stride] = u.momentum * state[stride] + step;
+    }
+    weight -= u.lr * step;
+  }
+}
+
+}  // namespace disttrain
