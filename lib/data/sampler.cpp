@@ -1,0 +1,50 @@
+#include "data/sampler.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "core/simd.h"
+
+namespace disttrain {
+
+Permutation::Permutation(int64_t size, Random random)
+    : size_(size),
+      low_bits_(static_cast<int>(std::bit_width(static_cast<uint64_t>(size)) / 2)),
+      high_count_(static_cast<uint32_t>(divide_up(size, int64_t{1} << low_bits_))) {
+  for (size_t round = 0; round < rounds; ++round) {
+    keys_[round] = static_cast<uint32_t>(random[static_cast<int64_t>(round)].bits());
+  }
+}
+
+// A Feistel network over high_count * 2^low_bits values, which is barely more than `size`.
+inline int64_t Permutation::encipher(int64_t value) const {
+  const uint32_t mask = (uint32_t{1} << low_bits_) - 1;
+  auto high = static_cast<uint32_t>(value >> low_bits_);
+  auto low = static_cast<uint32_t>(value) & mask;
+#pragma GCC unroll 4
+  for (size_t round = 0; round < rounds; round += 2) {
+    low = (low + mix32(high ^ keys_[round])) & mask;
+    high += static_cast<uint32_t>((uint64_t{mix32(low ^ keys_[round + 1])} * high_count_) >> 32);
+    high -= high >= high_count_ ? high_count_ : 0;
+  }
+  return (int64_t{high} << low_bits_) | low;
+}
+
+DISTTRAIN_VECTORIZED void Permutation::take(Range positions, std::vector<int64_t>& values) const {
+  values.resize(positions.size());
+  const Permutation self = *this;  // a copy cannot alias `values`, so the loop vectorises
+  int64_t* out = values.data();
+  for (int64_t i = 0; i < positions.size(); ++i) out[i] = self.encipher(positions.begin + i);
+  for (int64_t& value : values) {
+    while (value >= size_) value = encipher(value);
+  }
+}
+
+void BatchRequest::samples_at(Range range, int64_t size, std::vector<int64_t>& samples) const {
+  if (split == Split::train) return Permutation(size, random["order"]).take(range, samples);
+  samples.resize(range.size());
+  std::iota(samples.begin(), samples.end(), range.begin);
+}
+
+}  // namespace disttrain

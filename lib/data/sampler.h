@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/random.h"
+#include "data/batch.h"
+
+namespace disttrain {
+
+// A shuffle of [0, size) that is computed, not stored: any position costs the same.
+class Permutation {
+ public:
+  Permutation(int64_t size, Random random);
+
+  // Replaces `values` by those at these positions.
+  void take(Range positions, std::vector<int64_t>& values) const;
+
+ private:
+  static constexpr size_t rounds = 8;
+
+  int64_t encipher(int64_t value) const;
+
+  int64_t size_;
+  int low_bits_;
+  uint32_t high_count_;
+  std::array<uint32_t, rounds> keys_{};
+};
+
+// Names one worker's share of one global batch.
+struct BatchRequest {
+  Split split = Split::train;
+  Range positions{};  // of the global batch, in the epoch's order
+  Random random{0};   // the epoch's: it is the same on every worker
+  int worker = 0;
+  int workers = 1;
+
+  Range share() const { return positions.part(worker, workers); }
+
+  // The samples at `range` of a split of `size`. Only training is shuffled.
+  void samples_at(Range range, int64_t size, std::vector<int64_t>& samples) const;
+};
+
+}  // namespace disttrain
