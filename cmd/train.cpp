@@ -1,0 +1,48 @@
+#include <nlohmann/json.hpp>
+
+#include "cmd/commands.h"
+#include "core/text.h"
+#include "launch/launch.h"
+#include "report/scores.h"
+#include "train/run_folder.h"
+
+namespace disttrain {
+namespace {
+
+void print_summary(const RunFolder& folder) {
+  const Json summary = read_json(folder.summary());
+  const std::string status = summary.at("status");
+  const std::string resume = "disttrain resume " + shell_word(folder.path.string());
+  const int64_t steps = summary.at("steps");
+  if (status == "interrupted") {
+    return fmt::print("Interrupted, with {} saved. To go on:\n  {}\n", counted(steps, "step"),
+                      resume);
+  }
+  const bool completed = status == "completed";
+  fmt::print("{} {} in {}, at {} samples/s\n", completed ? "Completed" : "Stopped after",
+             counted(steps, "step"), human_duration(summary.at("seconds")),
+             with_commas(summary.at("samples_per_second")));
+  for (const auto& [split, scores] : summary.at("metrics").items()) {
+    fmt::print("  {:<11} {}\n", split, describe_scores(scores));
+  }
+  fmt::print("The model is {}. To train further:\n  {} --set {}\n", folder.model().string(), resume,
+             completed ? "epochs=N" : "max_steps=null");
+}
+
+}  // namespace
+
+int train_and_report(const Document& document, bool resume) {
+  if (resume && document.root().value("output", Json()).is_null()) {
+    document.fail("output", "--resume needs this, to know which run to go on with");
+  }
+  Job job = Job::prepare(document, catalogues());
+  const int signal = launch(job, resume);
+  print_summary({job.settings.output});
+  return signal == 0 ? 0 : exit_signal_base + signal;
+}
+
+int train_command(const Target& config, bool resume) {
+  return train_and_report(load_config(config.path, config.overrides), resume);
+}
+
+}  // namespace disttrain

@@ -1,0 +1,40 @@
+#include "engine/buckets.h"
+
+#include <utility>
+
+namespace disttrain {
+
+Buckets::Buckets(std::span<const int> parameters, std::span<const ParameterView> views,
+                 int64_t bucket_bytes, Group& workers)
+    : workers_(workers), bucket_of_(views.size(), -1) {
+  for (const int parameter : parameters) {
+    const std::span<float> gradients = views[parameter].gradients;
+    if (buckets_.empty() ||
+        std::cmp_greater_equal(buckets_.back().gradients.size_bytes(), bucket_bytes)) {
+      buckets_.push_back({gradients});
+    }
+    Bucket& bucket = buckets_.back();
+    bucket.gradients = {bucket.gradients.data(), gradients.data() + gradients.size()};
+    ++bucket.members;
+    bucket_of_[parameter] = static_cast<int>(buckets_.size()) - 1;
+  }
+}
+
+// Buckets start in their own order, not in that of readiness, so that all ranks agree.
+void Buckets::on_gradient(int parameter) {
+  if (!contains(parameter)) return;
+  ++buckets_[bucket_of_[parameter]].ready;
+  while (started_.size() < buckets_.size() &&
+         buckets_[started_.size()].ready == buckets_[started_.size()].members) {
+    start_next();
+  }
+}
+
+void Buckets::finish() {
+  while (started_.size() < buckets_.size()) start_next();
+  for (const Completion& complete : started_) complete();
+  started_.clear();
+  for (Bucket& bucket : buckets_) bucket.ready = 0;
+}
+
+}  // namespace disttrain

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "comm/group.h"
+#include "ops/executor.h"
+
+namespace disttrain {
+
+// Sums replicated dense gradients in buckets, each started while backward still runs.
+class Buckets {
+ public:
+  // The gradients of `parameters` follow one another in memory, in that order.
+  Buckets(std::span<const int> parameters, std::span<const ParameterView> views,
+          int64_t bucket_bytes, Group& workers);
+
+  bool contains(int parameter) const { return bucket_of_[parameter] >= 0; }
+  void on_gradient(int parameter);
+
+  // Waits for every bucket, and gets ready for the next step.
+  void finish();
+
+ private:
+  struct Bucket {
+    std::span<float> gradients;
+    int members = 0;
+    int ready = 0;
+  };
+
+  void start_next() {
+    started_.push_back(workers_.start_allreduce(buckets_[started_.size()].gradients));
+  }
+
+  Group& workers_;
+  std::vector<int> bucket_of_;
+  std::vector<Bucket> buckets_;
+  std::vector<Completion> started_;
+};
+
+}  // namespace disttrain

@@ -1,0 +1,171 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace disttrain {
+namespace {
+
+// Few dense gradients ride with the vote; an allreduce of their own would cost another round.
+std::vector<int> bucketed(const Graph& graph, const Plan& plan) {
+  std::vector<int> parameters = replicated_dense(graph.parameters, plan);
+  int64_t floats = 0;
+  for (const int index : parameters) floats += graph.parameters[index].size();
+  if (plan.workers > 1 && Group::sums_in_one_round(floats, plan.workers)) parameters.clear();
+  return parameters;
+}
+
+}  // namespace
+
+Vote& Vote::operator+=(const Vote& other) {
+  tally += other.tally;
+  finite = finite && other.finite;
+  save = save || other.save;
+  stop = stop || other.stop;
+  return *this;
+}
+
+Engine::Engine(const Graph& graph, const Plan& plan, const Origin& origin, Group& workers,
+               Group& cluster)
+    : graph_(graph),
+      rule_(origin.rule),
+      workers_(workers),
+      servers_(plan, cluster),
+      replica_(graph, plan),
+      buckets_(bucketed(graph, plan), replica_.views(), plan.bucket_bytes, workers),
+      holdings_(graph.parameters.size()),
+      readable_(graph.parameters.size()),
+      outgoing_(plan.workers) {
+  for (const Piece piece : plan.worker_pieces(workers.rank())) hold(piece, origin);
+  for (int worker = 0; worker < plan.workers; ++worker) {
+    sharded_.push_back(plan.sharded_pieces(worker));
+    sent_.push_back(plan.worker_pieces(worker));
+    std::erase_if(sent_.back(), [&](Piece piece) {
+      return buckets_.contains(piece.parameter) || !graph.parameters[piece.parameter].is_trained();
+    });
+  }
+}
+
+void Engine::hold(Piece piece, const Origin& origin) {
+  const Parameter& parameter = graph_.parameters[piece.parameter];
+  auto& holding = holdings_[piece.parameter];
+  if (!parameter.is_table()) {
+    holding =
+        make_holding(parameter, piece, rule_, {replica_.weights(piece), replica_.gradients(piece)});
+  } else if (piece.parts == 1 || !workers_.shares_memory()) {
+    holding = make_holding(parameter, piece, rule_);
+    const RowView<float> own = holding->memory(0);
+    if (piece.parts == 1) readable_[piece.parameter] = {{own.data, own.stride}};
+  } else {
+    const int64_t floats = table_floats(parameter, piece, rule_);
+    const auto parts = workers_.share(floats * int64_t{sizeof(float)});
+    holding = make_holding(parameter, piece, rule_,
+                           {std::span(reinterpret_cast<float*>(parts[piece.part].data()), floats)});
+    for (const std::span<std::byte> part : parts) {
+      readable_[piece.parameter].push_back(
+          {reinterpret_cast<float*>(part.data()), holding->memory(0).stride});
+    }
+  }
+  start_holding(*holding, origin);
+}
+
+std::span<const ParameterView> Engine::fetch(const Batch& batch) {
+  replica_.prepare(batch);
+  servers_.request_weights(std::bind_front(&Replica::write_request, &replica_));
+  if (workers_.size() > 1 && !sharded_[0].empty()) fetch_from_workers();
+  for (int table = 0; table < std::ssize(readable_); ++table) {
+    const int parts = static_cast<int>(readable_[table].size());
+    const int64_t width = graph_.parameters[table].row_width();
+    for (int part = 0; part < parts; ++part) {
+      const Piece piece{table, part, parts};
+      RowView<const float> source = readable_[table][part];
+      source.index = replica_.rows(piece).data();
+      fetch_rows(source, {replica_.weights(piece).data(), width}, std::ssize(replica_.rows(piece)),
+                 width);
+    }
+  }
+  servers_.take_weights(std::bind_front(&Replica::read_weights, &replica_));
+  return replica_.views();
+}
+
+// One round carries updated dense slices and requests for rows. It also tells the readers of shared
+// tables that every owner has finished writing.
+void Engine::fetch_from_workers() {
+  const int self = workers_.rank();
+  const auto is_requested = [&](Piece piece) { return is_table(piece) && !is_readable(piece); };
+  const bool any_requested = std::ranges::any_of(sharded_[self], is_requested);
+  const bool changed = std::exchange(shards_changed_, false);
+  if (!changed && !any_requested) return;
+  const auto is_published = [&](Piece piece, int peer) {
+    return changed && peer != self && !is_table(piece);
+  };
+
+  for (int peer = 0; peer < workers_.size(); ++peer) {
+    outgoing_[peer].clear();
+    for (const Piece piece : sharded_[self]) {
+      if (is_published(piece, peer)) outgoing_[peer].add(replica_.weights(piece));
+    }
+    for (const Piece piece : sharded_[peer]) {
+      if (is_requested(piece)) replica_.write_request(piece, outgoing_[peer]);
+    }
+  }
+  std::vector<MessageReader> incoming = workers_.exchange(outgoing_);
+  for (int peer = 0; peer < workers_.size(); ++peer) {
+    for (const Piece piece : sharded_[peer]) {
+      if (is_published(piece, peer)) replica_.read_weights(piece, incoming[peer]);
+    }
+    if (!any_requested) continue;
+    Message reply;
+    for (const Piece piece : sharded_[self]) {
+      if (is_requested(piece)) holdings_[piece.parameter]->answer(incoming[peer], reply);
+    }
+    workers_.send(peer, reply);
+  }
+  for (int peer = 0; any_requested && peer < workers_.size(); ++peer) {
+    MessageReader reply = workers_.receive(peer);
+    for (const Piece piece : sharded_[peer]) {
+      if (is_requested(piece)) replica_.read_weights(piece, reply);
+    }
+  }
+}
+
+Vote Engine::commit(Vote vote, const Update& update) {
+  buckets_.finish();
+  vote.finite = std::isfinite(vote.tally.loss) && replica_.gradients_are_finite();
+  servers_.push(update, vote.finite, std::bind_front(&Replica::write_gradient, &replica_));
+  for (int peer = 0; peer < workers_.size(); ++peer) {
+    outgoing_[peer].clear();
+    outgoing_[peer].add_value(vote);
+    for (const Piece piece : sent_[peer]) replica_.write_gradient(piece, outgoing_[peer]);
+  }
+  std::vector<MessageReader> incoming = workers_.exchange(outgoing_);
+  Vote verdict;
+  for (MessageReader& message : incoming) verdict += message.value<Vote>();
+  if (!verdict.finite) return verdict;
+
+  for (const Piece piece : sent_[workers_.rank()]) holdings_[piece.parameter]->reduce(incoming);
+  for (const auto& holding : holdings_) {
+    if (holding && holding->parameter().is_trained()) holding->apply(update);
+  }
+  shards_changed_ = true;
+  return verdict;
+}
+
+std::vector<std::string> Engine::save(const fs::path& folder) {
+  servers_.request_save(folder);
+  std::vector<TensorRows> tensors;
+  for (const auto& holding : holdings_) {
+    if (!holding || (holding->piece().parts == 1 && workers_.rank() != 0)) continue;  // a replica
+    std::ranges::copy(tensors_of(*holding, rule_), std::back_inserter(tensors));
+  }
+  const fs::path path = folder / fmt::format("worker-{}.safetensors", workers_.rank());
+  const std::string own = tensors.empty() ? "" : write_shard(path, tensors);
+  std::vector<std::string> entries = servers_.take_saved();
+  for (MessageReader& message : workers_.allgather(Message().add(own))) {
+    if (std::string entry = message.text(); !entry.empty()) entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+}  // namespace disttrain

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ops/executor.h"
+#include "store/row_index.h"
+
+namespace disttrain {
+
+// One batch's use of a table: its distinct rows, grouped by the part of the table that has them.
+class Lookup {
+ public:
+  Lookup(int64_t width, int parts) : width_(width), starts_(parts + 1) {}
+
+  // Makes room for the rows of `ids`, and zeroes their gradients.
+  void prepare(std::span<const int64_t> ids);
+
+  // One part's rows, numbered within it, and their places here.
+  std::span<const int64_t> rows(int part) const { return range(part, 1).of(std::span(rows_)); }
+  std::span<float> weights(int part) { return range(part, width_).of(std::span(weights_)); }
+  std::span<float> gradients(int part) { return range(part, width_).of(std::span(gradients_)); }
+
+  ParameterView view() { return {weights_, gradients_, slots_}; }
+
+ private:
+  Range range(int part, int64_t scale) const {
+    return {starts_[part] * scale, starts_[part + 1] * scale};
+  }
+
+  int64_t width_;
+  RowIndex index_;
+  std::vector<int64_t> starts_;  // of each part in `rows_`
+  std::vector<int64_t> rows_;
+  std::vector<int64_t> slots_;
+  std::vector<int64_t> places_;  // of each distinct id in `rows_`
+  std::vector<float> weights_;
+  std::vector<float> gradients_;
+};
+
+}  // namespace disttrain

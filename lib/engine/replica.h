@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/mapping.h"
+#include "engine/lookup.h"
+#include "plan/plan.h"
+
+namespace disttrain {
+
+// A worker's working copy of the model: every dense parameter, and the table rows of the present
+// batch. It speaks to holders in the messages that store/holding.cpp reads.
+class Replica {
+ public:
+  Replica(const Graph& graph, const Plan& plan);
+
+  void prepare(const Batch& batch);
+  std::span<const ParameterView> views() const { return views_; }
+
+  std::span<float> weights(Piece piece);
+  std::span<float> gradients(Piece piece);
+  std::span<const int64_t> rows(Piece piece) const;
+
+  void write_request(Piece piece, Message& message);
+  void read_weights(Piece piece, MessageReader& message);
+  void write_gradient(Piece piece, Message& message);
+
+  bool gradients_are_finite() const;
+
+ private:
+  struct Table {
+    int input;
+    Lookup lookup;
+  };
+
+  std::span<float> dense_part(Piece piece, std::span<float> whole) const;
+
+  const Graph& graph_;
+  Mapping weights_;
+  Mapping gradients_;
+  std::vector<ParameterView> views_;
+  std::vector<std::unique_ptr<Table>> tables_;  // by parameter; null for a dense one
+};
+
+// The trained dense parameters that the plan replicates, last first: the order in which backward
+// finishes them, and in which a replica lays out their gradients without a gap.
+std::vector<int> replicated_dense(std::span<const Parameter> parameters, const Plan& plan);
+
+}  // namespace disttrain

@@ -1,0 +1,152 @@
+#include "launch/supervisor.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <thread>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/stopwatch.h"
+#include "launch/signals.h"
+#include "report/progress_bar.h"
+
+namespace disttrain {
+namespace {
+
+// `timeout` and `sudo` deliver one signal twice; a person's second Ctrl-C comes later.
+constexpr double same_signal_seconds = 0.1;
+
+// How long a rank's death may lag behind the broken connections that it causes.
+constexpr double cause_seconds = 2;
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_with(const std::vector<std::string>& settings) {
+  std::vector<std::string> environment = settings;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view name(*variable, std::strcspn(*variable, "=") + 1);
+    if (std::ranges::none_of(settings, [&](const std::string& s) { return s.starts_with(name); })) {
+      environment.emplace_back(*variable);
+    }
+  }
+  return environment;
+}
+
+pid_t spawn(const RankSpec& spec, const Board& board, const Descriptor& held) {
+  std::vector<std::string> arguments{"disttrain", "rank", spec.role, std::to_string(spec.index),
+                                     std::to_string(board.descriptor().get())};
+  std::vector<std::string> environment = environment_with(spec.environment);
+  const std::vector<char*> argv = pointers_to(arguments);
+  const std::vector<char*> envp = pointers_to(environment);
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  for (const int cpu : spec.cpus) CPU_SET(cpu, &mask);
+  const pid_t supervisor = ::getpid();
+
+  const pid_t pid = ::fork();
+  if (pid < 0) throw_errno("cannot start {} {}", spec.role, spec.index);
+  if (pid > 0) return pid;
+  // Only plain system calls from here: another thread may have held a lock at the fork.
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() != supervisor) ::_exit(exit_failure);
+  ::sched_setaffinity(0, sizeof mask, &mask);
+  ::fcntl(board.descriptor().get(), F_SETFD, 0);
+  ::fcntl(held.get(), F_SETFD, 0);
+  ::execve("/proc/self/exe", argv.data(), envp.data());
+  ::_exit(127);
+}
+
+std::string describe_end(int status) {
+  if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  const int signal = WTERMSIG(status);
+  return fmt::format("was killed by signal {} ({}){}", signal, ::strsignal(signal),
+                     signal == SIGKILL ? ": by someone, or for lack of memory" : "");
+}
+
+}  // namespace
+
+Supervisor::Supervisor() : signals_(stop_signals()) {
+  std::signal(SIGCHLD, SIG_DFL);  // if it were ignored, no status could be collected
+  sigaddset(&signals_, SIGCHLD);
+  ::pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+}
+
+bool Supervisor::run(const std::vector<RankSpec>& specs, const Board& board,
+                     const Descriptor& held) {
+  ranks_.clear();
+  for (const RankSpec& spec : specs) {
+    ranks_.push_back({fmt::format("{} {}", spec.role, spec.index), spawn(spec, board, held)});
+  }
+  std::optional<Stopwatch> since_request;
+  while (std::ranges::any_of(ranks_, &Rank::running)) {
+    const int signal = ::sigwaitinfo(&signals_, nullptr);
+    if (signal < 0 || signal == SIGCHLD) {
+      if (reap()) fail(board);
+    } else if (!since_request) {
+      since_request.emplace();
+      board.request_stop(signal);
+      ProgressBar::clear();
+      log::info("Saving a checkpoint, then stopping. Ctrl-C now stops at once.");
+    } else if (signal == SIGINT && since_request->seconds() > same_signal_seconds) {
+      kill_all();
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Supervisor::reap() {
+  for (Rank& rank : ranks_) {
+    if (rank.running && ::waitpid(rank.pid, &rank.status, WNOHANG) == rank.pid)
+      rank.running = false;
+  }
+  return std::ranges::any_of(ranks_, [](const Rank& rank) { return rank.status != 0; });
+}
+
+// A rank that died without a word comes first; then the first to report a fault of its own; then
+// those that only lost a connection.
+void Supervisor::fail(const Board& board) {
+  const auto blame = [&](int index) {
+    const Board::Failure& failure = board.failure(index);
+    if (failure.order == 0) return std::pair(ranks_[index].status != 0 ? 0 : 3, 0);
+    return std::pair(failure.is_effect ? 2 : 1, failure.order.load());
+  };
+  int first = 0;
+  for (const Stopwatch watch; watch.seconds() < cause_seconds; reap()) {
+    for (int index = 0; index < std::ssize(ranks_); ++index) {
+      if (blame(index) < blame(first)) first = index;
+    }
+    if (blame(first).first < 2) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  kill_all();
+  const Rank& rank = ranks_[first];
+  const Board::Failure& failure = board.failure(first);
+  if (failure.order == 0)
+    throw Error("{} (process {}) {}", rank.name, rank.pid, describe_end(rank.status));
+  throw Error("{}: {}", rank.name, failure.message.data());
+}
+
+void Supervisor::kill_all() {
+  for (const Rank& rank : ranks_) {
+    if (rank.running) ::kill(rank.pid, SIGKILL);
+  }
+  for (Rank& rank : ranks_) {
+    if (std::exchange(rank.running, false)) ::waitpid(rank.pid, nullptr, 0);
+  }
+}
+
+}  // namespace disttrain

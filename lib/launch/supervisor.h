@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "launch/board.h"
+#include "launch/cores.h"
+
+namespace disttrain {
+
+struct RankSpec {
+  std::string role;  // "worker" or "server"
+  int index;
+  Cpus cpus;
+  std::vector<std::string> environment;  // NAME=value, in place of this process's own
+};
+
+// Starts ranks as copies of this executable, and sees to it that none outlives the job.
+class Supervisor {
+ public:
+  // Takes over the stop signals, so it must be made before any thread is.
+  Supervisor();
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+  ~Supervisor() { kill_all(); }
+
+  // Returns when all ranks have ended well, or false at a second Ctrl-C. If one fails, ends the
+  // rest and throws the first cause. The ranks keep `held` open while they live.
+  bool run(const std::vector<RankSpec>& specs, const Board& board, const Descriptor& held);
+
+ private:
+  struct Rank {
+    std::string name;
+    pid_t pid;
+    bool running = true;
+    int status = 0;
+  };
+
+  // Collects ranks that have ended, and says whether one has failed.
+  bool reap();
+  [[noreturn]] void fail(const Board& board);
+  void kill_all();
+
+  sigset_t signals_{};
+  std::vector<Rank> ranks_;
+};
+
+}  // namespace disttrain

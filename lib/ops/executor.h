@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "comm/group.h"
+#include "core/random.h"
+#include "data/batch.h"
+#include "graph/graph.h"
+
+namespace disttrain {
+
+// Where a pass finds one parameter, and leaves its gradient.
+struct ParameterView {
+  std::span<float> weights{};        // for a table, the distinct rows that the batch looks up
+  std::span<float> gradients{};      // overwritten; but for a table, added to
+  std::span<const int64_t> slots{};  // for a table, which of those rows each sample takes
+};
+
+struct Pass {
+  const Batch& batch;
+  std::span<const ParameterView> parameters;
+  bool training = false;
+  Random random{0};  // the step's: it is the same on every worker
+
+  // Called during backward as each dense parameter's gradient is complete.
+  std::function<void(int parameter)> on_gradient{};
+};
+
+// Runs a graph on LibTorch. All workers of the group run each pass together, empty shares too.
+class Executor {
+ public:
+  Executor(Graph graph, Group& workers);
+  ~Executor();
+
+  // The outputs, {rows, signature.outputs}. They and `pass` must last until backward has run.
+  std::span<const float> forward(const Pass& pass);
+
+  void backward(std::span<const float> output_gradient);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Sets this process up for computing on `threads` threads. Call before any is started.
+void prepare_to_compute(int threads);
+
+}  // namespace disttrain

@@ -1,0 +1,90 @@
+// Embeddings, dense layers and convolutions.
+
+#include <ATen/ops/convolution.h>
+#include <ATen/ops/convolution_backward.h>
+#include <ATen/ops/mm.h>
+
+#include "core/row_copy.h"
+#include "ops/operations.h"
+
+namespace disttrain {
+namespace {
+
+void add_bias(const Call& call, int bias, bool relu, const at::Tensor& x, const at::Tensor& out) {
+  if (bias < 0 && !relu) return;
+  kernels::affine(extent_of(x), data_of(x),
+                  {.shift = bias < 0 ? nullptr : call.view(bias).weights.data(), .relu = relu},
+                  data_of(out));
+}
+
+// Sets the bias's gradient, and returns the gradient from before the bias and ReLU.
+at::Tensor undo_bias(const Call& call, int bias, const at::Tensor& relu_output,
+                     const at::Tensor& gradient) {
+  const bool relu = relu_output.defined();
+  if (bias < 0 && !relu) return gradient;
+  at::Tensor before = relu ? make_tensor(gradient.sizes()) : gradient;
+  const std::vector<double> sums = kernels::gradient_sums(
+      extent_of(gradient), data_of(gradient),
+      {.relu_output = relu ? data_of(relu_output) : nullptr, .masked = data_of(before)});
+  if (bias >= 0) call.set_gradient(bias, sums.data());
+  return before;
+}
+
+}  // namespace
+
+Fused run(const op::Embedding& operation, const Call& call) {
+  const ParameterView& table = call.view(operation.table);
+  const int64_t stride = call.graph.parameters[operation.table].row_width();
+  const int64_t rows = call.pass.batch.rows();
+  const int64_t first = operation.columns.begin;
+  const int64_t width = operation.columns.size();
+  const at::Tensor output = make_tensor({rows, width});
+  copy_rows({table.weights.data() + first, stride, table.slots.data()}, {data_of(output), width},
+            rows, width);
+  return {output, [=](const at::Tensor& gradient) {
+            add_rows({data_of(gradient), width},
+                     {table.gradients.data() + first, stride, table.slots.data()}, rows, width);
+            return Tensors{};
+          }};
+}
+
+Fused run(const op::Linear& operation, const Call& call) {
+  const at::Tensor& x = call.operands[0];
+  const at::Tensor weights = call.weights(operation.weight);
+  const at::Tensor output = at::mm(x, weights.t());
+  add_bias(call, operation.bias, operation.relu, output, output);
+  return {output, [=, kept = operation.relu ? output : at::Tensor()](const at::Tensor& after) {
+            const at::Tensor gradient = undo_bias(call, operation.bias, kept, after);
+            at::Tensor weight_gradient = call.gradients(operation.weight);
+            at::mm_out(weight_gradient, gradient.t(), x);
+            call.finish_gradient(operation.weight);
+            return x.requires_grad() ? Tensors{at::mm(gradient, weights)} : Tensors{};
+          }};
+}
+
+Fused run(const op::Bias& operation, const Call& call) {
+  const at::Tensor output = make_tensor(call.operands[0].sizes());
+  add_bias(call, operation.bias, operation.relu, call.operands[0], output);
+  return {output, [=, kept = operation.relu ? output : at::Tensor()](const at::Tensor& after) {
+            return Tensors{undo_bias(call, operation.bias, kept, after)};
+          }};
+}
+
+Fused run(const op::Conv& operation, const Call& call) {
+  const at::Tensor& x = call.operands[0];
+  const at::Tensor weights =
+      call.weights(operation.weight).to(at::kFloat, false, false, at::MemoryFormat::ChannelsLast);
+  const std::array stride{operation.stride, operation.stride};
+  const std::array padding{operation.padding, operation.padding};
+  return {packed(at::convolution(x, weights, {}, stride, padding, {1, 1}, false, {0, 0}, 1)),
+          [=](const at::Tensor& gradient) {
+            const auto [x_gradient, weight_gradient, none] = at::convolution_backward(
+                gradient, x, weights, std::nullopt, stride, padding, {1, 1}, false, {0, 0}, 1,
+                {x.requires_grad(), true, false});
+            call.gradients(operation.weight).copy_(weight_gradient);
+            call.finish_gradient(operation.weight);
+            return Tensors{x_gradient};
+          }};
+}
+
+}  // namespace disttrain

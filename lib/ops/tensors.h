@@ -1,0 +1,33 @@
+#pragma once
+
+#include <ATen/core/LegacyTypeDispatch.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+
+// Between LibTorch's tensors and plain memory. Our kernels read a tensor as {rows, channels}, so
+// images lie channels-last.
+namespace disttrain {
+
+// Spares the LibTorch calls in a fused operation autograd's bookkeeping.
+using WithoutAutograd = at::AutoDispatchBelowADInplaceOrView;
+
+inline at::Tensor view_of(const float* data, at::IntArrayRef shape) {
+  return at::from_blob(const_cast<float*>(data), shape, at::kFloat);
+}
+
+inline float* data_of(const at::Tensor& tensor) { return static_cast<float*>(tensor.data_ptr()); }
+
+inline at::MemoryFormat layout_for(int64_t rank) {
+  return rank == 4 ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous;
+}
+
+inline at::Tensor packed(const at::Tensor& tensor) {
+  return tensor.contiguous(layout_for(tensor.dim()));
+}
+
+inline at::Tensor make_tensor(at::IntArrayRef shape) {
+  return at::empty(shape, at::kFloat, layout_for(std::ssize(shape)));
+}
+
+}  // namespace disttrain

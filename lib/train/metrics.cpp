@@ -1,0 +1,107 @@
+#include "train/metrics.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/batch.h"
+
+namespace disttrain {
+namespace {
+
+constexpr int64_t cutoff = 10;
+
+double area_under_curve(std::vector<float> positives, std::vector<float> negatives) {
+  const auto is_nan = [](float score) { return std::isnan(score); };
+  if (std::ranges::any_of(positives, is_nan) || std::ranges::any_of(negatives, is_nan)) return NAN;
+  std::ranges::sort(positives);
+  std::ranges::sort(negatives);
+  double twice_won = 0;
+  size_t below = 0;
+  size_t not_above = 0;
+  for (const float score : positives) {
+    while (below < negatives.size() && negatives[below] < score) ++below;
+    while (not_above < negatives.size() && negatives[not_above] <= score) ++not_above;
+    twice_won += static_cast<double>(below + not_above);
+  }
+  return twice_won / 2 / static_cast<double>(positives.size()) /
+         static_cast<double>(negatives.size());
+}
+
+}  // namespace
+
+Scores scores_of(Task task, const Tally& tally) {
+  const auto count = static_cast<double>(tally.count);
+  Scores scores{{"loss", tally.loss / count}};
+  if (task == Task::regression) {
+    scores.emplace_back("rmse", std::sqrt(tally.loss / count));
+  } else if (task != Task::ranking) {
+    scores.emplace_back("accuracy", static_cast<double>(tally.correct) / count);
+  }
+  return scores;
+}
+
+void Metrics::add(std::span<const float> outputs, std::span<const float> labels) {
+  sums_.tally += compute_loss(signature_, outputs, labels);
+  if (signature_.task == Task::ranking) {
+    for (size_t start = 0; start < labels.size(); start += ranking_candidates) {
+      add_ranking(outputs.subspan(start, ranking_candidates),
+                  labels.subspan(start, ranking_candidates));
+    }
+  } else if (signature_.task == Task::binary) {
+    for (size_t row = 0; row < labels.size(); ++row) {
+      if (labels[row] == 1) positives_.push_back(outputs[row]);
+      if (labels[row] == 0) negatives_.push_back(outputs[row]);
+    }
+  }
+}
+
+void Metrics::add_ranking(std::span<const float> scores, std::span<const float> labels) {
+  int64_t rivals = 0;
+  int64_t below = 0;
+  int64_t tied = 0;
+  for (size_t row = 1; row < scores.size() && labels[row] == 0; ++row) {
+    ++rivals;
+    below += scores[row] < scores[0] ? 1 : 0;
+    tied += scores[row] == scores[0] ? 1 : 0;
+  }
+  const int64_t above = rivals - below - tied;  // a NaN loses
+  const double chance = 1 / static_cast<double>(tied + 1);
+  for (int64_t place = above; place <= above + tied && place < cutoff; ++place) {
+    sums_.hits += chance;
+    sums_.gain += chance / std::log2(place + 2);
+  }
+  sums_.pairs_won +=
+      rivals == 0 ? 0.5 : static_cast<double>(2 * below + tied) / static_cast<double>(2 * rivals);
+  ++sums_.lists;
+}
+
+Scores Metrics::finish(Group& workers) const {
+  workers.send(0, Message().add_value(sums_).add(positives_).add(negatives_));
+  if (workers.rank() != 0) return {};
+  Sums total;
+  std::vector<float> positives;
+  std::vector<float> negatives;
+  for (int worker = 0; worker < workers.size(); ++worker) {
+    MessageReader message = workers.receive(worker);
+    const auto sums = message.value<Sums>();
+    total.tally += sums.tally;
+    total.hits += sums.hits;
+    total.gain += sums.gain;
+    total.pairs_won += sums.pairs_won;
+    total.lists += sums.lists;
+    std::ranges::copy(message.array<float>(), std::back_inserter(positives));
+    std::ranges::copy(message.array<float>(), std::back_inserter(negatives));
+  }
+  Scores scores = scores_of(signature_.task, total.tally);
+  if (signature_.task == Task::ranking) {
+    const auto lists = static_cast<double>(total.lists);
+    scores.emplace_back("auc", total.pairs_won / lists);
+    scores.emplace_back("hr@10", total.hits / lists);
+    scores.emplace_back("ndcg@10", total.gain / lists);
+  } else if (!positives.empty() && !negatives.empty()) {
+    scores.emplace_back("auc", area_under_curve(std::move(positives), std::move(negatives)));
+  }
+  return scores;
+}
+
+}  // namespace disttrain

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "checkpoint/history.h"
+#include "core/file.h"
+
+namespace disttrain {
+
+// The files of a run.
+struct RunFolder {
+  static constexpr const char* preprocessing_name = "preprocessing.safetensors";
+
+  fs::path path;
+
+  fs::path config() const { return path / "config.json"; }
+  fs::path metrics() const { return path / "metrics.jsonl"; }
+  fs::path summary() const { return path / "summary.json"; }
+  fs::path model() const { return path / "model.safetensors"; }
+  fs::path preprocessing() const { return path / preprocessing_name; }
+  fs::path checkpoints() const { return path / "checkpoints"; }
+  fs::path lock() const { return path / ".disttrain"; }
+
+  CheckpointHistory history() const { return CheckpointHistory(checkpoints()); }
+  bool holds_run() const { return fs::exists(lock()) || !history().steps().empty(); }
+};
+
+}  // namespace disttrain

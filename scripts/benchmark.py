@@ -1,0 +1,71 @@
+"""Times `disttrain train` beside a PyTorch peer, in turns, and prints the ratios.
+
+The peer is a Python script that takes a workload's name and ends its output with one line of JSON:
+{"modes": {"single": samples a second, "ddp": ..., ...}}.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WORKLOADS = {path.stem: path for path in sorted((ROOT / "configs" / "benchmark").glob("*.json"))}
+
+
+def time_disttrain(workload: str, overrides: list[str]) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [str(ROOT / "build" / "disttrain"), "train", str(WORKLOADS[workload]), "--quiet"]
+        for assignment in [*overrides, f"output={folder}"]:
+            command += ["--set", assignment]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return json.loads(Path(folder, "summary.json").read_text())["samples_per_second"]
+
+
+def time_peer(peer: Path, workload: str) -> dict[str, float]:
+    command = [sys.executable, str(peer), workload]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return json.loads(output.splitlines()[-1])["modes"]
+
+
+def describe_ratio(ours: list[float], theirs: list[float]) -> str:
+    if len(theirs) < len(ours):
+        return "not run"
+    ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
+def compare(workload: str, peer: Path, rounds: int, overrides: list[str]) -> str:
+    ours, best, ddp = [], [], []
+    for _ in range(rounds):
+        ours.append(time_disttrain(workload, overrides))
+        modes = time_peer(peer, workload)
+        best.append(max(modes.values()))
+        if distributed := [rate for mode, rate in modes.items() if mode.startswith("ddp")]:
+            ddp.append(max(distributed))
+    return (
+        f"| `{workload}` | {statistics.median(ours):,.0f} | {statistics.median(best):,.0f} "
+        f"| {describe_ratio(ours, best)} | {describe_ratio(ours, ddp)} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", help=f"by default, all: {', '.join(WORKLOADS)}")
+    parser.add_argument("--peer", type=Path, required=True, help="the peer's script")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.workloads) - set(WORKLOADS):
+        parser.error(f"no such workload: {', '.join(sorted(unknown))}")
+    print("| workload | disttrain | peer's best | times the best | times DDP |")
+    print("|---|---|---|---|---|")
+    for workload in arguments.workloads or WORKLOADS:
+        print(compare(workload, arguments.peer, arguments.rounds, arguments.set), flush=True)
+
+
+if __name__ == "__main__":
+    main()
