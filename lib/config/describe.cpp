@@ -29,8 +29,7 @@ Json value_of(const Option& option) {
 }
 
 std::string describe_bounds(const Bounds& bounds) {
-  const std::string lower =
-      fmt::format("{} {}", bounds.excludes_min ? "above" : "from", bounds.min);
+  std::string lower = fmt::format("{} {}", bounds.excludes_min ? "above" : "from", bounds.min);
   if (bounds.max == Bounds{}.max) return lower;
   return fmt::format("{} {} {}", lower, bounds.excludes_max ? "to below" : "to", bounds.max);
 }

@@ -10,7 +10,7 @@ namespace disttrain {
 
 Permutation::Permutation(int64_t size, Random random)
     : size_(size),
-      low_bits_(static_cast<int>(std::bit_width(static_cast<uint64_t>(size)) / 2)),
+      low_bits_((64 - std::countl_zero(static_cast<uint64_t>(size))) / 2),
       high_count_(static_cast<uint32_t>(divide_up(size, int64_t{1} << low_bits_))) {
   for (size_t round = 0; round < rounds; ++round) {
     keys_[round] = static_cast<uint32_t>(random[static_cast<int64_t>(round)].bits());

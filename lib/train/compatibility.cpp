@@ -12,7 +12,7 @@ void expect_same(const std::string& key, const Json& saved, const Json& given) {
   if (key == "dataset.path") return;  // data that moved is known by its content
   if (saved.is_object() && given.is_object()) {
     for (const auto& [name, value] : saved.items()) {
-      expect_same(key + "." + name, value, given.value(name, Json()));
+      expect_same(fmt::format("{}.{}", key, name), value, given.value(name, Json()));
     }
   } else if (saved != given) {
     throw InputError("cannot resume: {} was {}, and is now {}", key, saved.dump(), given.dump());

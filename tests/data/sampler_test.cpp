@@ -1,0 +1,64 @@
+#include "data/sampler.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+
+#include "data/prefetcher.h"
+
+namespace disttrain::testing {
+namespace {
+
+TEST_CASE("sampler: an epoch has each sample once and in one order for any worker count") {
+  for (const int64_t size : {1, 2, 3, 17, 64, 1000, 4097}) {
+    const auto epoch = [&](int workers, int64_t number) {
+      std::vector<int64_t> order;
+      std::vector<int64_t> share;
+      for (int64_t start = 0; start < size; start += 7) {
+        for (int worker = 0; worker < workers; ++worker) {
+          const BatchRequest request{
+              Split::train, {start, std::min(size, start + 7)}, Random(number), worker, workers};
+          request.samples_at(request.share(), size, share);
+          order.insert(order.end(), share.begin(), share.end());
+        }
+      }
+      return order;
+    };
+    std::vector<int64_t> order = epoch(1, 1);
+    CHECK(order == epoch(3, 1));
+    CHECK(order == epoch(9, 1));
+    CHECK((size < 17 || order != epoch(1, 2)));
+    std::vector<int64_t> all(size);
+    std::iota(all.begin(), all.end(), 0);
+    std::ranges::sort(order);
+    CHECK(order == all);
+  }
+}
+
+TEST_CASE("sampler: every sample is as likely at a position") {
+  constexpr int64_t size = 37;
+  std::vector<int> counts(size);
+  std::vector<int64_t> first;
+  for (int seed = 0; seed < 1000 * size; ++seed) {
+    Permutation(size, Random(seed)).take({0, 1}, first);
+    ++counts[first[0]];
+  }
+  CHECK(std::ranges::min(counts) > 870);
+  CHECK(std::ranges::max(counts) < 1130);
+}
+
+TEST_CASE("prefetcher: batches come in order and then the failure") {
+  Prefetcher prefetcher(
+      [](int64_t index, Batch& batch) {
+        if (index == 500) throw std::runtime_error("unreadable");
+        batch.samples = {index};
+      },
+      3);
+  for (int64_t index = 0; index < 500; ++index) CHECK(prefetcher.next().samples[0] == index);
+  CHECK_THROWS_WITH(prefetcher.next(), "unreadable");
+}
+
+}  // namespace
+}  // namespace disttrain::testing

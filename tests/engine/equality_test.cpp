@@ -1,0 +1,144 @@
+#include <doctest/doctest.h>
+
+#include "engine/engine.h"
+#include "tests/support/jobs.h"
+#include "tests/support/process.h"
+
+namespace disttrain::testing {
+namespace {
+
+// Each has a last batch of 2 samples: short, and fewer than 3 workers.
+constexpr const char* linear = R"({"model": "linear",
+  "dataset": {"type": "synthetic", "kind": "regression", "features": 2, "samples": 66, "test_samples": 2},
+  "optimizer": {"type": "sgd", "lr": 0.02, "momentum": 0.9}, "batch_size": 16, "max_steps": 20})";
+
+constexpr const char* mlp = R"({
+  "model": {"type": "mlp", "hidden": [300, 9], "batch_norm": true, "dropout": 0.2},
+  "dataset": {"type": "synthetic", "kind": "images", "image_size": 7, "classes": 2, "samples": 610,
+              "test_samples": 31, "augment": {"flip": true, "translate": 1}},
+  "optimizer": {"type": "sgd", "lr": 0.003, "momentum": 0.9}, "batch_size": 32, "max_steps": 20})";
+
+constexpr const char* ncf = R"({"model": {"type": "ncf", "dropout": 0.2},
+  "dataset": {"type": "synthetic", "kind": "ratings", "users": 13, "items": 151, "samples": 100},
+  "optimizer": {"type": "adam", "lr": 0.01, "eps": 1e-3, "weight_decay": 0.01}, "max_steps": 20})";
+
+constexpr const char* gcn = R"({"model": {"type": "gcn", "hidden": [8, 12]},
+  "dataset": {"type": "synthetic", "kind": "graph", "samples": 66, "test_samples": 35, "edges": 200},
+  "optimizer": {"type": "adam", "lr": 0.01, "eps": 1e-3}, "batch_size": 32, "max_steps": 20})";
+
+// A deep network is chaotic, so it is compared after one step.
+constexpr const char* resnet = R"({"model": "resnet20",
+  "dataset": {"type": "synthetic", "kind": "images", "image_size": 12, "samples": 7, "test_samples": 5},
+  "optimizer": {"type": "sgd", "lr": 0.1, "momentum": 0.9}, "max_steps": 1})";
+
+// Compares runs on several clusters with the run on one worker.
+class Comparison {
+ public:
+  explicit Comparison(const char* config, Words common = {})
+      : project_(config),
+        common_(std::move(common)),
+        first_(project_.first_weights()),
+        expected_(train("one", {"strategy=allreduce", "cluster.workers=1"})) {}
+
+  void check(const std::string& strategy, int workers, const std::string& transport) {
+    CAPTURE(strategy);
+    CAPTURE(workers);
+    CAPTURE(transport);
+    const std::string run = std::to_string(++runs_);
+    const Weights found =
+        train(run, {"strategy=" + strategy, fmt::format("cluster.workers={}", workers),
+                    "cluster.transport=" + transport});
+    CHECK(distance(found, expected_) < equality_tolerance * distance(first_, expected_));
+    Weights zeros = expected_;
+    for (auto& [name, values] : zeros) std::ranges::fill(values, 0);
+    CHECK(distance(found, expected_, true) <=
+          equality_tolerance * distance(zeros, expected_, true));
+    const Json summary = project_.summary("one");
+    CHECK(project_.summary(run)["samples"] == summary["samples"]);
+    for (const auto& [split, scores] : summary["metrics"].items()) {
+      for (const auto& [name, value] : scores.items()) {
+        CHECK(project_.score(run, split, name) ==
+              doctest::Approx(value.get<double>()).epsilon(1e-4));
+      }
+    }
+  }
+
+  void check_main_strategies(std::initializer_list<int> worker_counts = {1, 2, 3}) {
+    for (const char* strategy : {"allreduce", "sharded", "ps"}) {
+      for (const int workers : worker_counts) {
+        for (const char* transport : {"shm", "gloo"}) check(strategy, workers, transport);
+      }
+    }
+  }
+
+ private:
+  Weights train(const std::string& run, Words overrides) const {
+    overrides.insert(overrides.end(), common_.begin(), common_.end());
+    return project_.train(run, overrides);
+  }
+
+  Project project_;
+  Words common_;
+  Weights first_;
+  Weights expected_;
+  int runs_ = 0;
+};
+
+Words ncf_batches() {
+  const int64_t size = make_job(ncf).train_size();
+  return {fmt::format("batch_size={}", size - 2), "epochs=10"};
+}
+
+TEST_CASE("equality: linear") { Comparison(linear).check_main_strategies(); }
+TEST_CASE("equality: mlp with batch norm") { Comparison(mlp).check_main_strategies(); }
+TEST_CASE("equality: ncf") { Comparison(ncf, ncf_batches()).check_main_strategies(); }
+TEST_CASE("equality: gcn") { Comparison(gcn).check_main_strategies(); }
+TEST_CASE("equality: resnet") { Comparison(resnet).check_main_strategies(); }
+
+TEST_CASE("equality: resnet with fewer samples than workers") {
+  Comparison(resnet, {"batch_size=2"}).check_main_strategies({3});
+}
+
+TEST_CASE("equality: gcn with fewer nodes than workers") {
+  Comparison(gcn, {"dataset.samples=1", "dataset.test_samples=1"}).check_main_strategies({3});
+}
+
+// The trainer's step, with the weight of a worker's loss open to sabotage.
+Weights train_weighted(int workers, const std::function<float(int64_t, int64_t)>& weight_of) {
+  Job job = make_job(linear);
+  job.place(workers, 1);
+  Weights weights;
+  run_ranks(workers, Wire::shared_memory, [&](Group& group) {
+    Engine engine(job.graph, job.plan, {job.settings.optimizer->rule(), Random(1)}, group, group);
+    Executor executor(job.graph, group);
+    Batch batch;
+    for (int step = 1; step <= 20; ++step) {
+      job.dataset->fill({Split::train, {0, job.batch_size}, Random(step), group.rank(), workers},
+                        batch);
+      const Pass pass{batch, engine.fetch(batch), true};
+      const std::span<const float> outputs = executor.forward(pass);
+      std::vector<float> gradient(outputs.size());
+      compute_loss(job.graph.signature, outputs, batch.labels, gradient,
+                   weight_of(batch.rows(), job.batch_size));
+      executor.backward(gradient);
+      engine.commit({}, job.settings.optimizer->update(step, 1));
+    }
+    const std::span<const float> found = engine.fetch(batch)[0].weights;
+    if (group.rank() == 0) weights["w"].assign(found.begin(), found.end());
+  });
+  return weights;
+}
+
+TEST_CASE("equality: a wrongly weighted share fails the comparison") {
+  const auto by_samples = [](int64_t, int64_t global) { return 1 / static_cast<float>(global); };
+  const auto mean_of_means = [](int64_t own, int64_t) { return 1 / static_cast<float>(3 * own); };
+  const Weights expected = train_weighted(1, by_samples);
+  const double allowed =
+      equality_tolerance *
+      distance(train_weighted(1, [](int64_t, int64_t) { return 0.F; }), expected);
+  CHECK(distance(train_weighted(3, by_samples), expected) < allowed);
+  CHECK(distance(train_weighted(3, mean_of_means), expected) > allowed);  // shares of 5, 5 and 6
+}
+
+}  // namespace
+}  // namespace disttrain::testing

@@ -1,0 +1,71 @@
+#include "tests/support/check.h"
+#include "tests/support/process.h"
+
+namespace disttrain::testing {
+namespace {
+
+TEST_CASE("resume: from any step it ends with the same bits and the same metrics") {
+  const Project project(small_ncf);
+  for (const std::string strategy : {"auto", "ps"}) {
+    const Weights whole = project.train(strategy, {"strategy=" + strategy});
+    const std::string run = strategy + "-in-parts";
+    project.train(run, {"strategy=" + strategy, "max_steps=5", "epochs=2"});
+    CHECK(project.summary(run)["status"] == "stopped");
+    CHECK(project.summary(run)["steps"] == 5);
+    project.resume(run, {"max_steps=12"});  // the end of an epoch
+    project.resume(run, {"max_steps=null"});
+    CHECK(project.summary(run)["status"] == "completed");
+    CHECK((project.resume(run, {"epochs=3"}) == whole));
+    CHECK((project.resume(run) == whole));
+    CHECK(read_file(project / run / "metrics.jsonl") ==
+          read_file(project / strategy / "metrics.jsonl"));
+    CHECK(project.summary(run)["metrics"] == project.summary(strategy)["metrics"]);
+    CHECK(project.summary(run)["samples"] == project.summary(strategy)["samples"]);
+  }
+}
+
+TEST_CASE("resume: on other workers and strategies it equals the uninterrupted run") {
+  const Project project(small_ncf);
+  const Weights whole = project.train("whole", {"max_steps=20"});
+  project.train("run", {"max_steps=3", "cluster.workers=4", "strategy=sharded"});
+  project.resume("run", {"max_steps=7", "cluster.workers=3"});
+  project.resume("run", {"max_steps=10", "cluster.workers=1", "strategy=ps"});
+  project.resume("run", {"max_steps=14", "cluster.workers=2", "strategy=allreduce"});
+  const Weights found = project.resume("run", {"max_steps=20", "cluster.transport=gloo",
+                                               "strategy=partitioned_ps", "strategy.servers=3"});
+  CHECK(distance(found, whole) < equality_tolerance * distance(project.first_weights(), whole));
+}
+
+TEST_CASE("resume: batch norm's statistics and the schedule go on exactly") {
+  const Project project(R"({"model": "resnet20", "epochs": 2, "batch_size": 8, "dataset":
+    {"type": "synthetic", "kind": "images", "image_size": 8, "samples": 20, "test_samples": 4}})");
+  project.train("parts", {"max_steps=2"});
+  CHECK((project.resume("parts", {"max_steps=null"}) == project.train("whole")));
+}
+
+TEST_CASE("resume: a changed model or changed data is refused but moved data is fine") {
+  const Project project(
+      R"({"model": "ncf", "dataset": {"type": "ratings", "path": "a"}, "epochs": 1})");
+  project.write("a", "1 1 5 1\n1 2 5 2\n2 3 5 1\n2 1 5 2\n");
+  project.write("other", "1 1 5 3\n1 2 5 2\n2 3 5 1\n2 1 5 2\n");
+  project.train("run");
+  const std::string config = read_file(project / "run/config.json");
+  const auto fault = [&](const std::string& change) {
+    const Outcome outcome = project.call(Project::resume_words("run", {change}));
+    CHECK(outcome.status == 2);
+    return outcome.err;
+  };
+  check_contains(fault("model.factors=4"), "model.factors was 8, and is now 4");
+  check_contains(fault("optimizer=sgd"), "optimizer.type was \"adam\"");
+  check_contains(fault("dataset.negatives=2"), "dataset.negatives was 4");
+  check_contains(fault("dataset.path=other"), "is not what this run was trained on");
+  CHECK(read_file(project / "run/config.json") == config);
+
+  fs::rename(project / "a", project / "b");
+  fs::rename(project / "run", project / "moved");
+  project.resume("moved", {"dataset.path=b", "epochs=2"});
+  CHECK(project.summary("moved")["steps"] == 2);
+}
+
+}  // namespace
+}  // namespace disttrain::testing
