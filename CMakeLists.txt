@@ -54,6 +54,7 @@ disttrain_module(lib/engine USES ops ps)
 disttrain_module(lib/report USES core)
 disttrain_module(lib/train USES engine report)
 disttrain_module(lib/launch USES train)
+disttrain_module(lib/bench USES launch)
 disttrain_module(models USES train)
 disttrain_module(datasets USES data LINKS ZLIB::ZLIB)
 
@@ -67,7 +68,7 @@ set_source_files_properties(lib/comm/gloo_backend.cpp PROPERTIES
 
 file(GLOB commands CONFIGURE_DEPENDS cmd/*.cpp)
 add_executable(disttrain ${commands})
-target_link_libraries(disttrain PRIVATE disttrain_launch disttrain_models disttrain_datasets
+target_link_libraries(disttrain PRIVATE disttrain_bench disttrain_models disttrain_datasets
                                         CLI11::CLI11)
 target_compile_definitions(disttrain PRIVATE DISTTRAIN_VERSION="${PROJECT_VERSION}")
 

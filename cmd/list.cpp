@@ -1,5 +1,6 @@
 #include "cmd/commands.h"
 #include "config/describe.h"
+#include "plan/machine.h"
 
 namespace disttrain {
 
@@ -9,6 +10,9 @@ int list_command(bool with_options) {
     fmt::print(
         "# Options\n\nEvery key of a config. `disttrain list --options` prints this page.\n{}",
         reference_page(settings));
+    Machine machine;
+    fmt::print("\n# A described cluster\n\nEvery key of the file that `plan --cluster` reads.\n{}",
+               reference_page(machine));
     return 0;
   }
   for (const Option& option : Options::of(settings)) {

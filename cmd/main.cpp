@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdlib>
+#include <optional>
 
 #include "cmd/commands.h"
 #include "core/log.h"
@@ -9,12 +10,12 @@
 namespace disttrain {
 namespace {
 
-constexpr const char* quiet_variable = "DISTTRAIN_QUIET";
-
 constexpr const char* examples = R"(Examples:
   disttrain train configs/quickstart.json
   disttrain train ncf.json --set strategy=ps --set cluster.workers=4
-  disttrain resume runs/ncf --set epochs=20)";
+  disttrain resume runs/ncf --set epochs=20
+  disttrain bench ncf.json --strategies allreduce,ps --workers 1,2
+  disttrain eval runs/ncf --watch)";
 
 CLI::App* add_command(CLI::App& app, const std::string& name, const std::string& help,
                       const std::string& target_name, Target& target) {
@@ -26,15 +27,8 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
           "Override a key of the config; may be repeated")
       ->type_name("KEY.PATH=VALUE")
       ->trigger_on_parse();
-  // Through the environment, so that the ranks hear of it too.
-  command->add_flag_callback(
-      "-q,--quiet", [] { ::setenv(quiet_variable, "1", 1); },
-      "Print only results, warnings and errors");
+  command->add_flag("-q,--quiet", target.quiet, "Print only results, warnings and errors");
   return command;
-}
-
-void apply_quiet() {
-  if (std::getenv(quiet_variable) != nullptr) log::set_level(log::Level::warning);
 }
 
 int run(int argc, char** argv) {
@@ -50,6 +44,39 @@ int run(int argc, char** argv) {
   train->add_flag("--resume", resume, "Go on from the output's checkpoint, if it has one");
   const CLI::App* go_on =
       add_command(app, "resume", "Go on with a run, on any workers and strategy", "RUN", target);
+  BenchOptions timing;
+  CLI::App* bench =
+      add_command(app, "bench", "Time the config under each strategy", "CONFIG", target);
+  bench->add_option("--strategies", timing.strategies, "By default, all")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  bench->add_option("--workers", timing.workers, "By default, the config's")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 4096));
+  bench->add_option("--repeats", timing.repeats, "Timed runs of each")
+      ->capture_default_str()
+      ->check(CLI::Range(1, 1000));
+  bench->add_option("--seconds", timing.seconds, "About how long a typical run is timed")
+      ->capture_default_str()
+      ->check(CLI::Range(0.001, 3600.0));
+  bench->add_option("--steps", timing.steps, "Time this many steps instead")
+      ->check(CLI::Range(1, 1'000'000'000));
+  std::string cluster_file;
+  CLI::App* plan =
+      add_command(app, "plan", "Show where parameters would live, and what a step would cost",
+                  "CONFIG", target);
+  plan->add_option("--cluster", cluster_file, "Plan for the cluster that this file describes")
+      ->type_name("FILE");
+  std::string split;
+  bool watch = false;
+  CLI::App* eval = add_command(app, "eval", "Score a run's newest checkpoint", "RUN", target);
+  eval->add_option("--split", split, "By default the test part; with --watch, the validation part")
+      ->check(CLI::IsMember({"validation", "test"}));
+  eval->add_flag("--watch", watch, "Score every checkpoint as it appears, until the run ends");
+  for (CLI::App* command : {bench, plan, eval}) {
+    command->add_option("--json", target.json, "Also write the results here")->type_name("FILE");
+  }
   CLI::App* list = app.add_subcommand("list", "Describe the models, datasets and strategies");
   list->add_flag("--options", with_options, "Print every option, as Markdown");
   try {
@@ -58,15 +85,27 @@ int run(int argc, char** argv) {
     if (error.get_exit_code() == 0) return app.exit(error);
     throw InputError("{}. See disttrain --help", error.what());
   }
-  apply_quiet();
+  std::optional<log::Quiet> quiet;
+  if (target.quiet) quiet.emplace();
   if (train->parsed()) return train_command(target, resume);
   if (go_on->parsed()) return resume_command(target);
+  if (bench->parsed()) return bench_command(target, timing);
+  if (plan->parsed()) return plan_command(target, cluster_file);
+  if (eval->parsed()) return eval_command(target, split, watch);
   if (list->parsed()) return list_command(with_options);
   fmt::print(stderr, "{}", app.help());
   return exit_bad_input;
 }
 
+// Until a supervisor takes the signals over, there is nothing to save.
+void exit_on_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
+    std::signal(signal, [](int number) { std::_Exit(exit_signal_base + number); });
+  }
+}
+
 int run_and_report(int argc, char** argv) {
+  exit_on_signals();
   try {
     return run(argc, argv);
   } catch (const InputError& error) {
@@ -90,9 +129,7 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   if (argc == 5 && std::string_view(argv[1]) == "rank") {  // rank ROLE INDEX BOARD
-    apply_quiet();
-    run_rank(std::string_view(argv[2]) == "server", std::stoi(argv[3]), std::stoi(argv[4]),
-             catalogues());
+    run_rank(argv[2], std::stoi(argv[3]), std::stoi(argv[4]), catalogues());
   }
   return run_and_report(argc, argv);
 }

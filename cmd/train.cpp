@@ -25,6 +25,10 @@ void print_summary(const RunFolder& folder) {
   for (const auto& [split, scores] : summary.at("metrics").items()) {
     fmt::print("  {:<11} {}\n", split, describe_scores(scores));
   }
+  if (summary.contains("staleness")) {
+    fmt::print("  staleness   at most {}, {:.2f} on average\n", summary["staleness"]["max"].dump(),
+               summary["staleness"]["mean"].get<double>());
+  }
   fmt::print("The model is {}. To train further:\n  {} --set {}\n", folder.model().string(), resume,
              completed ? "epochs=N" : "max_steps=null");
 }
@@ -36,7 +40,7 @@ int train_and_report(const Document& document, bool resume) {
     document.fail("output", "--resume needs this, to know which run to go on with");
   }
   Job job = Job::prepare(document, catalogues());
-  const int signal = launch(job, resume);
+  const int signal = launch(job, {.resuming = resume}).signal;
   print_summary({job.settings.output});
   return signal == 0 ? 0 : exit_signal_base + signal;
 }

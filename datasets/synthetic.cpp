@@ -42,6 +42,8 @@ class SyntheticReader : public Reader {
     options.add("augment", augmentation_, "Random changes to training images.");
     options.add("users", users_, "Users, for ratings.", count);
     options.add("items", items_, "Items, for ratings.", {.min = 2, .max = 2e9});
+    options.add("skewed", skewed_,
+                "A few items or nodes are hot, as in real logs; or else all are alike.");
     declare_negatives(options, negatives_);
     options.add("edges", edges_, "Edges, for a graph.", {.max = 2e9});
     holdout_.declare(options);
@@ -75,6 +77,10 @@ class SyntheticReader : public Reader {
     return kind_ == Kind::images ? image_size_ * image_size_ * channels_ : features_;
   }
   Random random(std::string_view purpose) const { return Random(holdout_.seed)[purpose]; }
+
+  int64_t pick(Random draw, int64_t limit) const {
+    return skewed_ ? skewed(draw, limit) : draw.below(limit);
+  }
 
   // A random linear function of the features.
   void add_regression_row(int64_t row, Examples& made) const {
@@ -130,7 +136,7 @@ class SyntheticReader : public Reader {
       const Random event = events[index];
       const int64_t user = index * users_ / samples_;
       const int64_t item =
-          mostly_within(event[0], skewed(event[1], items_), user % tastes, tastes, items_);
+          mostly_within(event[0], pick(event[1], items_), user % tastes, tastes, items_);
       made.events.push_back({user, item, index});
     }
     return made;
@@ -147,8 +153,8 @@ class SyntheticReader : public Reader {
     for (int64_t index = 0; index < edges_; ++index) {
       const Random edge = edges[index];
       const int64_t from = edge[0].below(total());
-      made.edges.emplace_back(from, mostly_within(edge[1], skewed(edge[2], total()),
-                                                  from % classes_, classes_, total()));
+      made.edges.emplace_back(
+          from, mostly_within(edge[1], pick(edge[2], total()), from % classes_, classes_, total()));
     }
     return made;
   }
@@ -164,6 +170,7 @@ class SyntheticReader : public Reader {
   Augmentation augmentation_;
   int64_t users_ = 1'000;
   int64_t items_ = 1'000;
+  bool skewed_ = true;
   int64_t negatives_ = 4;
   int64_t edges_ = 100'000;
   Holdout holdout_;

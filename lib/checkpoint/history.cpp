@@ -1,7 +1,12 @@
 #include "checkpoint/history.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "core/log.h"
@@ -11,10 +16,18 @@ namespace {
 
 constexpr std::string_view prefix = "step-";
 
-void set_aside(const fs::path& damaged) {
-  fs::path target = damaged.parent_path() / ("damaged-" + damaged.filename().string());
-  while (fs::exists(target)) target += "+";
-  fs::rename(damaged, target);
+fs::path rating_file(const fs::path& checkpoint, std::string_view rater) {
+  return checkpoint / fmt::format("rating-by-{}.json", rater);
+}
+
+std::optional<Rating> read_rating(const fs::path& path) {
+  if (!fs::exists(path)) return std::nullopt;
+  try {
+    const Json fields = read_json(path);
+    return Rating{fields.at("metric"), fields.at("value"), fields.at("lower_is_better")};
+  } catch (const std::exception&) {
+    return std::nullopt;  // pruned just now, or damaged: either way, no candidate for the best
+  }
 }
 
 }  // namespace
@@ -37,33 +50,73 @@ std::vector<int64_t> CheckpointHistory::steps() const {
   return found;
 }
 
-std::optional<Checkpoint> CheckpointHistory::recover() const {
-  const std::vector<int64_t> all = steps();
-  std::vector<fs::path> damaged;
-  for (const int64_t step : std::views::reverse(all)) {
-    try {
-      Checkpoint checkpoint(path_for(step));
-      checkpoint.verify();
-      std::ranges::for_each(damaged, set_aside);
-      return checkpoint;
-    } catch (const DamagedCheckpoint& error) {
+std::optional<PinnedCheckpoint> CheckpointHistory::open(int64_t step) const {
+  try {
+    File pin(path_for(step), O_RDONLY);
+    ::flock(pin.descriptor().get(), LOCK_SH);
+    Checkpoint checkpoint(path_for(step));
+    checkpoint.verify();
+    return PinnedCheckpoint{std::move(pin), std::move(checkpoint)};
+  } catch (const DamagedCheckpoint& error) {
+    if (fs::exists(path_for(step)))
       log::warning("the checkpoint of step {} is damaged: {}", step, error.what());
-      damaged.push_back(path_for(step));
-    }
+  } catch (const InputError&) {
+    if (fs::exists(path_for(step))) throw;
+  }
+  return std::nullopt;
+}
+
+std::optional<PinnedCheckpoint> CheckpointHistory::newest() const {
+  const std::vector<int64_t> all = steps();
+  for (const int64_t step : std::views::reverse(all)) {
+    if (auto sound = open(step)) return sound;
   }
   if (all.empty()) return std::nullopt;
+  if (steps() != all) return newest();  // a running job replaced them meanwhile
   throw InputError("every checkpoint in {} is damaged. Restore one, or train to another output",
                    folder_.string());
 }
 
-void CheckpointHistory::prune(int64_t keep) const {
-  const std::vector<int64_t> all = steps();
-  // Renamed first, so that a crash cannot leave half a checkpoint under a proper name.
-  for (const int64_t step : all | std::views::reverse | std::views::drop(keep)) {
-    fs::remove_all(Draft::path_for(path_for(step)));
-    fs::rename(path_for(step), Draft::path_for(path_for(step)));
+void CheckpointHistory::set_aside_after(int64_t step) const {
+  for (const int64_t later : steps()) {
+    if (later <= step) continue;
+    fs::path target = folder_ / fmt::format("damaged-{}{}", prefix, later);
+    while (fs::exists(target)) target += "+";
+    fs::rename(path_for(later), target);
   }
-  remove_drafts();
+}
+
+void CheckpointHistory::rate(int64_t step, const Rating& rating, std::string_view rater) const {
+  if (!std::isfinite(rating.value)) return;
+  write_json(rating_file(path_for(step), rater), {{"metric", rating.metric},
+                                                  {"value", rating.value},
+                                                  {"lower_is_better", rating.lower_is_better}});
+}
+
+std::optional<RatedStep> CheckpointHistory::best(std::string_view metric) const {
+  std::optional<RatedStep> found;
+  for (const int64_t step : steps()) {
+    for (const char* rater : {"trainer", "evaluator"}) {
+      const std::optional<Rating> rating = read_rating(rating_file(path_for(step), rater));
+      if (rating && rating->metric == metric && (!found || rating->beats(found->rating)))
+        found = {step, *rating};
+    }
+  }
+  return found;
+}
+
+void CheckpointHistory::prune(int64_t keep, std::string_view metric) const {
+  const std::vector<int64_t> all = steps();
+  for (const int64_t step : all | std::views::reverse | std::views::drop(keep)) {
+    const File folder(path_for(step), O_RDONLY);
+    // A file system that cannot lock folders just has no pins.
+    if (::flock(folder.descriptor().get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      continue;
+    if (const auto top = best(metric); top && top->step == step) continue;
+    // Renamed first, so that a crash cannot leave half a checkpoint under a proper name.
+    const Draft doomed(path_for(step));
+    fs::rename(path_for(step), doomed.path());
+  }
 }
 
 void CheckpointHistory::remove_drafts() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/range.h"
+#include "core/stopwatch.h"
 #include "core/vectors.h"
 
 namespace disttrain {
@@ -22,18 +23,35 @@ void sum_received(std::span<MessageReader> messages, std::span<float> sum) {
 }  // namespace
 
 Group::Group(int rank, int size, std::unique_ptr<Transport> transport)
-    : rank_(rank), size_(size), transport_(std::move(transport)) {}
+    : rank_(rank), size_(size), transport_(std::move(transport)), usage_(size) {}
+
+Usage Group::usage() const {
+  Usage total;
+  for (const Usage& peer : usage_) {
+    total.seconds += peer.seconds;
+    total.bytes_sent += peer.bytes_sent;
+    total.bytes_received += peer.bytes_received;
+  }
+  return total;
+}
 
 void Group::send(int peer, const Message& message) {
-  if (peer != rank_) return transport_->send(peer, message);
+  if (peer != rank_) {
+    const TimedSpan timed(usage_[peer].seconds);
+    usage_[peer].bytes_sent += message.size();
+    return transport_->send(peer, message);
+  }
   to_self_size_ = message.size();
   if (std::ssize(to_self_) < to_self_size_) to_self_.resize(to_self_size_);
   message.write_to(to_self_.data());
 }
 
 MessageReader Group::receive(int peer) {
-  return MessageReader(peer == rank_ ? Bytes(to_self_).first(to_self_size_)
-                                     : transport_->receive(peer));
+  if (peer == rank_) return MessageReader(Bytes(to_self_).first(to_self_size_));
+  const TimedSpan timed(usage_[peer].seconds);
+  const Bytes message = transport_->receive(peer);
+  usage_[peer].bytes_received += std::ssize(message);
+  return MessageReader(message);
 }
 
 std::vector<MessageReader> Group::send_to_each(
@@ -66,21 +84,21 @@ void Group::allreduce(std::span<double> few_values) {
 
 Completion Group::start_allreduce(std::span<float> values) {
   if (size_ == 1) return [] {};
-  if (sums_in_one_round(std::ssize(values), size_)) {
-    return [this, values] { sum_whole(values); };
+  const bool is_large = std::ssize(values) >= slice_size / 2;
+  if (const Completion started = is_large ? transport_->start_allreduce(values) : Completion()) {
+    // A ring sends all but one slice twice.
+    usage_[rank_].bytes_sent += std::ssize(std::as_bytes(values)) * 2 * (size_ - 1) / size_;
+    return [this, started] {
+      const TimedSpan timed(usage_[rank_].seconds);
+      started();
+    };
   }
-  if (Completion started = transport_->start_allreduce(values)) return started;
   return [this, values] {
     const int64_t rounds = divide_up(std::ssize(values), slice_size * size_);
     for (int64_t round = 0; round < rounds; ++round) {
       sum_by_slices(Range{0, std::ssize(values)}.part(round, rounds).of(values));
     }
   };
-}
-
-void Group::sum_whole(std::span<float> values) {
-  std::vector<MessageReader> messages = allgather(Message().add(values));
-  sum_received(messages, values);
 }
 
 void Group::sum_by_slices(std::span<float> values) {

@@ -8,6 +8,13 @@
 
 namespace disttrain {
 
+// What a rank has spent on a group so far. Bytes are those of messages to and from other ranks.
+struct Usage {
+  double seconds = 0;
+  int64_t bytes_sent = 0;
+  int64_t bytes_received = 0;
+};
+
 // Some ranks, and the operations among them. Every rank makes the collective calls in the same
 // order. What is received from a peer is valid until the next call that receives from it.
 class Group {
@@ -18,6 +25,8 @@ class Group {
 
   int rank() const { return rank_; }
   int size() const { return size_; }
+
+  Usage usage() const;
 
   void send(int peer, const Message& message);
   MessageReader receive(int peer);
@@ -31,11 +40,6 @@ class Group {
   void allreduce(std::span<float> values) { start_allreduce(values)(); }
   void allreduce(std::span<double> few_values);
 
-  // For so few floats, everyone sending everything in one round beats moving less in two.
-  static bool sums_in_one_round(int64_t floats, int ranks) {
-    return floats * (ranks - 1) <= 1 << 15;
-  }
-
   // An allreduce that is overlapped with the caller's work where a network does the carrying.
   Completion start_allreduce(std::span<float> values);
 
@@ -45,12 +49,13 @@ class Group {
 
  private:
   std::vector<MessageReader> send_to_each(const std::function<const Message&(int)>& message_for);
-  void sum_whole(std::span<float> values);
+
   void sum_by_slices(std::span<float> values);
 
   int rank_ = 0;
   int size_ = 1;
   std::unique_ptr<Transport> transport_;
+  std::vector<Usage> usage_{1};  // by peer, so that threads on different peers share nothing
   std::vector<std::byte> to_self_;
   int64_t to_self_size_ = 0;
 };

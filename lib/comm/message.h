@@ -62,6 +62,8 @@ class MessageReader {
     return array<T>(1).front();
   }
 
+  Bytes rest() const { return rest_; }
+
   std::string text() {
     const std::span<const char> letters = array<char>();
     return {letters.begin(), letters.end()};

@@ -17,6 +17,11 @@ Json value_of(const Option& option) {
                  [](NumberOrWord* either) {
                    return either->word.empty() ? Json(either->number) : Json(either->word);
                  },
+                 [](WordMap* map) {
+                   Json fields = Json::object();
+                   for (const auto& [name, word] : *map) fields[name] = word;
+                   return fields;
+                 },
                  [&](const Option::Choice& choice) { return Json(option.words[choice.get()]); },
                  [](Configurable* section) { return write_options(*section); },
                  [](const Option::TypedSection& section) {
@@ -59,6 +64,7 @@ std::string section_reference(Configurable& settings, const std::string& prefix,
                           section_reference(**section, key + ".", depth + 1));
     } else if (const auto* typed = std::get_if<Option::TypedSection>(&option.target)) {
       page += fmt::format("\n{} `{}`\n", level, key);
+      std::string earlier;
       for (size_t index = 0; index < typed->types.size(); ++index) {
         const TypeName& type = typed->types[index];
         typed->select(index);
@@ -66,7 +72,9 @@ std::string section_reference(Configurable& settings, const std::string& prefix,
         if (!type.aliases.empty()) {
           page += fmt::format(" Also spelled `{}`.", fmt::join(type.aliases, "`, `"));
         }
-        page += "\n" + section_reference(*typed->current(), key + ".", depth + 2);
+        const std::string own = section_reference(*typed->current(), key + ".", depth + 2);
+        page += !own.empty() && own == earlier ? " Its keys are as above.\n" : "\n" + own;
+        earlier = own;
       }
     }
   }
@@ -94,6 +102,7 @@ std::string describe_values(const Option& option) {
                  [&](std::optional<double>*) { return "a number " + bounds + ", or null"; },
                  [&](std::vector<int64_t>*) { return "a list of whole numbers " + bounds; },
                  [&](NumberOrWord*) { return "a number " + bounds + ", or one of " + words; },
+                 [&](WordMap*) { return "an object whose values are " + words; },
                  [&](const Option::Choice&) { return "one of " + words; },
                  [](Configurable*) -> std::string { return "a section"; },
                  [](const Option::TypedSection&) -> std::string {

@@ -42,8 +42,7 @@ Document::Document(const fs::path& file) : Document(read_json(file, largest_conf
 Document::Document(Json root, fs::path file)
     : root_(std::make_unique<Json>(std::move(root))), file_(std::move(file)) {
   if (!root_->is_object()) {
-    throw InputError(R"({}: a config is a JSON object, with "model" and "dataset")",
-                     file_.string());
+    throw InputError("{}: expected a JSON object", file_.string());
   }
 }
 

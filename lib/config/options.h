@@ -88,6 +88,9 @@ struct NumberOrWord {
   std::string word{};
 };
 
+// Names, in the order written, each with one of the option's words.
+using WordMap = std::vector<std::pair<std::string, std::string>>;
+
 struct Option {
   struct Choice {
     std::function<size_t()> get;
@@ -101,7 +104,7 @@ struct Option {
   };
   using Target =
       std::variant<bool*, int64_t*, double*, std::string*, fs::path*, std::optional<int64_t>*,
-                   std::optional<double>*, std::vector<int64_t>*, NumberOrWord*, Choice,
+                   std::optional<double>*, std::vector<int64_t>*, NumberOrWord*, WordMap*, Choice,
                    Configurable*, TypedSection>;
 
   std::string name;

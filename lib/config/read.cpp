@@ -65,6 +65,19 @@ class ValueReader {
     }
   }
 
+  void operator()(WordMap* target) const {
+    if (!value_.is_object()) reject();
+    target->clear();
+    for (const auto& [name, value] : value_.items()) {
+      if (!value.is_string()) reject();
+      const std::string& word = target->emplace_back(name, value).second;
+      if (std::ranges::count(option_.words, word) == 0) {
+        document_.fail(join_key(key_, name), fmt::format("{} cannot be used here.{}", excerpt(word),
+                                                         suggest(word, option_.words)));
+      }
+    }
+  }
+
   void operator()(const Option::Choice& choice) const {
     const std::string word = text();
     const auto found = std::ranges::find(option_.words, word);

@@ -85,6 +85,17 @@ void Draft::publish() const {
   File(fs::absolute(target_).parent_path(), O_RDONLY).sync();
 }
 
+TemporaryFolder::TemporaryFolder(const std::string& prefix) {
+  std::string name = fs::temp_directory_path() / (prefix + "-XXXXXX");
+  if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot make {}", name);
+  path_ = fs::canonical(name);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 void make_folders(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);

@@ -80,6 +80,20 @@ class Draft {
   fs::path path_;
 };
 
+// A new folder in the system's place for them, which goes with this object.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(const std::string& prefix);
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
 void make_folders(const fs::path& folder);
 
 // Reads a file or pipe of at most `limit` bytes.

@@ -4,10 +4,13 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <array>
+#include <cstdlib>
 #include <memory>
 
 namespace disttrain::log {
 namespace {
+
+constexpr const char* quiet_variable = "DISTTRAIN_QUIET";
 
 struct Style {
   spdlog::level::level_enum level;
@@ -25,6 +28,7 @@ spdlog::logger& logger() {
   static spdlog::logger instance = [] {
     spdlog::logger made("disttrain", std::make_shared<spdlog::sinks::stderr_sink_mt>());
     made.set_pattern("%v");
+    if (std::getenv(quiet_variable) != nullptr) made.set_level(spdlog::level::warn);
     return made;
   }();
   return instance;
@@ -32,7 +36,16 @@ spdlog::logger& logger() {
 
 }  // namespace
 
-void set_level(Level level) { logger().set_level(style_of(level).level); }
+Quiet::Quiet() : was_quiet_(!enabled(Level::info)) {
+  ::setenv(quiet_variable, "1", 1);
+  logger().set_level(spdlog::level::warn);
+}
+
+Quiet::~Quiet() {
+  if (was_quiet_) return;
+  ::unsetenv(quiet_variable);
+  logger().set_level(spdlog::level::info);
+}
 
 bool enabled(Level level) { return logger().should_log(style_of(level).level); }
 

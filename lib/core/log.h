@@ -10,8 +10,18 @@ namespace disttrain::log {
 
 enum class Level { info, warning, error };
 
-// Messages below `level` are dropped from here on.
-void set_level(Level level);
+// While one exists, info messages are dropped, here and in the processes started meanwhile.
+class Quiet {
+ public:
+  Quiet();
+  Quiet(const Quiet&) = delete;
+  Quiet& operator=(const Quiet&) = delete;
+  ~Quiet();
+
+ private:
+  bool was_quiet_;
+};
+
 bool enabled(Level level);
 void write(Level level, std::string_view message);
 

@@ -19,16 +19,6 @@ constexpr int cache_version = 1;
 constexpr const char* data_name = "data.safetensors";
 constexpr const char* record_name = "record.json";
 
-fs::path cache_folder() {
-  for (const auto& [variable, within] : {std::pair{"DISTTRAIN_CACHE", "data"},
-                                         {"XDG_CACHE_HOME", "disttrain/data"},
-                                         {"HOME", ".cache/disttrain/data"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return fs::absolute(value) / within;
-  }
-  throw InputError("set DISTTRAIN_CACHE to a folder for parsed data: HOME is not set");
-}
-
 // The change time is included because tools that restore a modification time cannot restore it.
 std::string identity_of(const std::vector<fs::path>& sources) {
   std::string identity;
@@ -61,12 +51,22 @@ std::optional<std::string> sound_checksum(const fs::path& folder, const std::str
 
 }  // namespace
 
+fs::path cache_folder() {
+  for (const auto& [variable, within] : {std::pair{"DISTTRAIN_CACHE", ""},
+                                         {"XDG_CACHE_HOME", "disttrain"},
+                                         {"HOME", ".cache/disttrain"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return fs::absolute(value) / within;
+  }
+  throw InputError("set DISTTRAIN_CACHE to a folder for parsed data: HOME is not set");
+}
+
 // One folder for each set of options, so that a changed source replaces its stale entry.
 CachedData cached(const Typed<Reader>& reader) {
   const std::string identity = identity_of(reader->sources());
   const Json key{cache_version, reader.type, write_options(*reader)};
   const fs::path folder =
-      cache_folder() / fmt::format("{}-{}", reader.type, Checksum::of_text(key.dump()));
+      cache_folder() / "data" / fmt::format("{}-{}", reader.type, Checksum::of_text(key.dump()));
   make_folders(folder.parent_path());
   const File lock(folder.string() + ".lock", O_WRONLY | O_CREAT);
   lock.lock(/*wait=*/true);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "core/log.h"
 #include "core/text.h"
@@ -163,12 +164,19 @@ void for_each_id(Interactions& data, const VisitUser& visit_user, const VisitIte
 void write_interactions(Interactions interactions, const Holdout& holdout, ArrayWriter& arrays) {
   IdIndex users;
   IdIndex items;
-  for (int64_t item = 0; item < interactions.item_count; ++item) items.add(item);
-  for_each_id(interactions, [&](int64_t id) { users.add(id); }, [&](int64_t id) { items.add(id); });
-  std::vector<int64_t> user_ids = users.finish();
-  std::vector<int64_t> item_ids = items.finish();
+  const bool numbered = interactions.item_count > 0;
   for_each_id(
-      interactions, [&](int64_t& id) { id = users[id]; }, [&](int64_t& id) { id = items[id]; });
+      interactions, [&](int64_t id) { users.add(id); },
+      [&](int64_t id) {
+        if (!numbered) items.add(id);
+      });
+  std::vector<int64_t> user_ids = users.finish();
+  std::vector<int64_t> item_ids =
+      numbered ? std::vector<int64_t>(interactions.item_count) : items.finish();
+  if (numbered) std::iota(item_ids.begin(), item_ids.end(), 0);
+  for_each_id(
+      interactions, [&](int64_t& id) { id = users[id]; },
+      [&](int64_t& id) { id = numbered ? id : items[id]; });
 
   Splitter splitter(std::move(interactions.events), std::move(user_ids), std::ssize(item_ids),
                     Random(holdout.seed));

@@ -14,7 +14,7 @@ Prefetcher::~Prefetcher() {
   thread_.join();
 }
 
-const Batch& Prefetcher::next() {
+const std::vector<Batch>& Prefetcher::next() {
   std::unique_lock lock(mutex_);
   released_ = taken_;
   if (is_low()) changed_.notify_all();

@@ -5,12 +5,15 @@
 namespace disttrain {
 
 Buckets::Buckets(std::span<const int> parameters, std::span<const ParameterView> views,
-                 int64_t bucket_bytes, Group& workers)
+                 const Traffic& traffic, Group& workers)
     : workers_(workers), bucket_of_(views.size(), -1) {
+  const auto is_full = [&](const Bucket& bucket) {
+    if (traffic.bucket_parameters > 0) return bucket.members >= traffic.bucket_parameters;
+    return std::cmp_greater_equal(bucket.gradients.size_bytes(), traffic.bucket_bytes);
+  };
   for (const int parameter : parameters) {
     const std::span<float> gradients = views[parameter].gradients;
-    if (buckets_.empty() ||
-        std::cmp_greater_equal(buckets_.back().gradients.size_bytes(), bucket_bytes)) {
+    if (buckets_.empty() || is_full(buckets_.back())) {
       buckets_.push_back({gradients});
     }
     Bucket& bucket = buckets_.back();

@@ -5,6 +5,7 @@
 
 #include "comm/group.h"
 #include "ops/executor.h"
+#include "plan/plan.h"
 
 namespace disttrain {
 
@@ -13,7 +14,7 @@ class Buckets {
  public:
   // The gradients of `parameters` follow one another in memory, in that order.
   Buckets(std::span<const int> parameters, std::span<const ParameterView> views,
-          int64_t bucket_bytes, Group& workers);
+          const Traffic& traffic, Group& workers);
 
   bool contains(int parameter) const { return bucket_of_[parameter] >= 0; }
   void on_gradient(int parameter);

@@ -5,18 +5,6 @@
 #include <functional>
 
 namespace disttrain {
-namespace {
-
-// Few dense gradients ride with the vote; an allreduce of their own would cost another round.
-std::vector<int> bucketed(const Graph& graph, const Plan& plan) {
-  std::vector<int> parameters = replicated_dense(graph.parameters, plan);
-  int64_t floats = 0;
-  for (const int index : parameters) floats += graph.parameters[index].size();
-  if (plan.workers > 1 && Group::sums_in_one_round(floats, plan.workers)) parameters.clear();
-  return parameters;
-}
-
-}  // namespace
 
 Vote& Vote::operator+=(const Vote& other) {
   tally += other.tally;
@@ -26,25 +14,37 @@ Vote& Vote::operator+=(const Vote& other) {
   return *this;
 }
 
-Engine::Engine(const Graph& graph, const Plan& plan, const Origin& origin, Group& workers,
-               Group& cluster)
+Engine::Engine(const Graph& graph, const Plan& plan, const Origin& origin, Groups& groups)
     : graph_(graph),
+      plan_(plan),
       rule_(origin.rule),
-      workers_(workers),
-      servers_(plan, cluster),
+      workers_(groups.workers),
+      servers_(graph.parameters, plan, groups.cluster, groups.host),
       replica_(graph, plan),
-      buckets_(bucketed(graph, plan), replica_.views(), plan.bucket_bytes, workers),
+      compressor_(graph, plan, replica_, workers_, origin.seed),
+      buckets_(bucketed(), replica_.views(), plan.traffic, workers_),
       holdings_(graph.parameters.size()),
       readable_(graph.parameters.size()),
       outgoing_(plan.workers) {
-  for (const Piece piece : plan.worker_pieces(workers.rank())) hold(piece, origin);
+  for (const Piece piece : plan.worker_pieces(workers_.rank())) hold(piece, origin);
+  if (origin.checkpoint != nullptr) compressor_.restore(*origin.checkpoint);
   for (int worker = 0; worker < plan.workers; ++worker) {
     sharded_.push_back(plan.sharded_pieces(worker));
     sent_.push_back(plan.worker_pieces(worker));
     std::erase_if(sent_.back(), [&](Piece piece) {
-      return buckets_.contains(piece.parameter) || !graph.parameters[piece.parameter].is_trained();
+      return buckets_.contains(piece.parameter) || compressor_.sums(piece.parameter) ||
+             !graph.parameters[piece.parameter].is_trained();
     });
   }
+}
+
+std::vector<int> Engine::bucketed() const {
+  std::vector<int> parameters = plan_.replicated_dense(graph_.parameters);
+  int64_t floats = 0;
+  for (const int index : parameters) floats += graph_.parameters[index].size();
+  if (plan_.rides_with_vote(floats)) parameters.clear();
+  std::erase_if(parameters, [&](int index) { return compressor_.sums(index); });
+  return parameters;
 }
 
 void Engine::hold(Piece piece, const Origin& origin) {
@@ -70,9 +70,9 @@ void Engine::hold(Piece piece, const Origin& origin) {
   start_holding(*holding, origin);
 }
 
-std::span<const ParameterView> Engine::fetch(const Batch& batch) {
-  replica_.prepare(batch);
-  servers_.request_weights(std::bind_front(&Replica::write_request, &replica_));
+void Engine::fetch(std::span<const Batch> passes, int64_t step) {
+  replica_.prepare(passes);
+  servers_.request_weights(step, std::bind_front(&Replica::write_request, &replica_));
   if (workers_.size() > 1 && !sharded_[0].empty()) fetch_from_workers();
   for (int table = 0; table < std::ssize(readable_); ++table) {
     const int parts = static_cast<int>(readable_[table].size());
@@ -86,7 +86,6 @@ std::span<const ParameterView> Engine::fetch(const Batch& batch) {
     }
   }
   servers_.take_weights(std::bind_front(&Replica::read_weights, &replica_));
-  return replica_.views();
 }
 
 // One round carries updated dense slices and requests for rows. It also tells the readers of shared
@@ -130,21 +129,28 @@ void Engine::fetch_from_workers() {
   }
 }
 
-Vote Engine::commit(Vote vote, const Update& update) {
+bool Engine::push(const Tally& tally, const Update& update) {
   buckets_.finish();
-  vote.finite = std::isfinite(vote.tally.loss) && replica_.gradients_are_finite();
-  servers_.push(update, vote.finite, std::bind_front(&Replica::write_gradient, &replica_));
+  const bool finite = std::isfinite(tally.loss) && replica_.gradients_are_finite();
+  servers_.push(update, finite, std::bind_front(&Compressor::write_gradient, &compressor_));
+  return finite;
+}
+
+Vote Engine::commit(Vote vote, const Update& update) {
+  vote.finite = push(vote.tally, update);
+  compressor_.sum_replicated();
   for (int peer = 0; peer < workers_.size(); ++peer) {
     outgoing_[peer].clear();
     outgoing_[peer].add_value(vote);
-    for (const Piece piece : sent_[peer]) replica_.write_gradient(piece, outgoing_[peer]);
+    for (const Piece piece : sent_[peer]) compressor_.write_gradient(piece, outgoing_[peer]);
   }
   std::vector<MessageReader> incoming = workers_.exchange(outgoing_);
   Vote verdict;
   for (MessageReader& message : incoming) verdict += message.value<Vote>();
   if (!verdict.finite) return verdict;
 
-  for (const Piece piece : sent_[workers_.rank()]) holdings_[piece.parameter]->reduce(incoming);
+  for (const Piece piece : sent_[workers_.rank()])
+    holdings_[piece.parameter]->reduce(incoming, plan_.traffic.dense_format());
   for (const auto& holding : holdings_) {
     if (holding && holding->parameter().is_trained()) holding->apply(update);
   }
@@ -152,9 +158,22 @@ Vote Engine::commit(Vote vote, const Update& update) {
   return verdict;
 }
 
+void Engine::share_buffers() {
+  if (!plan_.traffic.local_batch_norm) return;
+  std::vector<Piece> buffers;
+  Message own;
+  for (int index = 0; index < std::ssize(graph_.parameters); ++index) {
+    if (graph_.parameters[index].is_trained()) continue;
+    buffers.push_back({index});
+    if (workers_.rank() == 0) own.add(replica_.weights({index}));
+  }
+  MessageReader first = workers_.allgather(own)[0];
+  for (const Piece piece : buffers) replica_.read_weights(piece, first);
+}
+
 std::vector<std::string> Engine::save(const fs::path& folder) {
   servers_.request_save(folder);
-  std::vector<TensorRows> tensors;
+  std::vector<TensorRows> tensors = compressor_.tensors();
   for (const auto& holding : holdings_) {
     if (!holding || (holding->piece().parts == 1 && workers_.rank() != 0)) continue;  // a replica
     std::ranges::copy(tensors_of(*holding, rule_), std::back_inserter(tensors));

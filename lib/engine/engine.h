@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/buckets.h"
+#include "engine/compressor.h"
 #include "engine/replica.h"
 #include "ops/loss.h"
 #include "ps/client.h"
@@ -22,38 +23,52 @@ struct Vote {
   Vote& operator+=(const Vote& other);
 };
 
-// Runs a plan on one worker. Every call but `on_gradient` is collective.
+// The groups that a worker is in. One worker alone needs no more than their defaults.
+struct Groups {
+  Group workers{};
+  Group cluster{};  // the workers and then the servers
+  Group host{};     // the workers that share a proxy
+};
+
+// Runs a plan on one worker. Unless the plan is stale, all workers make each call together.
 class Engine {
  public:
-  // `cluster` has the workers and then the servers.
-  Engine(const Graph& graph, const Plan& plan, const Origin& origin, Group& workers,
-         Group& cluster);
+  Engine(const Graph& graph, const Plan& plan, const Origin& origin, Groups& groups);
 
-  // Brings the weights that this batch needs up to date.
-  std::span<const ParameterView> fetch(const Batch& batch);
+  // Brings the weights that these passes need up to date, for a step or else for evaluation.
+  void fetch(std::span<const Batch> passes, int64_t step = 0);
 
+  Replica& replica() { return replica_; }
+  ServerClient& servers() { return servers_; }
   void on_gradient(int parameter) { buckets_.on_gradient(parameter); }
 
   // Sends gradients to their holders and returns all workers' votes together. The update is
   // applied only if that is finite.
   Vote commit(Vote vote, const Update& update);
 
+  // The stale modes' commit: it waits for no one. Returns whether the gradients were finite.
+  bool push(const Tally& tally, const Update& update);
+
+  // Gives every worker the first one's batch norm statistics, where each keeps its own.
+  void share_buffers();
+
   // Every holder writes its shard into the folder. Worker 0 gets their entries for the manifest.
   std::vector<std::string> save(const fs::path& folder);
 
-  void stop_servers() { servers_.stop(); }
-
  private:
+  std::vector<int> bucketed() const;
   void hold(Piece piece, const Origin& origin);
   void fetch_from_workers();
   bool is_table(Piece piece) const { return graph_.parameters[piece.parameter].is_table(); }
   bool is_readable(Piece piece) const { return !readable_[piece.parameter].empty(); }
 
   const Graph& graph_;
+  const Plan& plan_;
   Rule rule_;
   Group& workers_;
   ServerClient servers_;
   Replica replica_;
+  Compressor compressor_;
   Buckets buckets_;
   std::vector<std::unique_ptr<Holding>> holdings_;  // by parameter; null if none is held here
 

@@ -1,21 +1,11 @@
 #include "engine/replica.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/vectors.h"
 
 namespace disttrain {
-
-std::vector<int> replicated_dense(std::span<const Parameter> parameters, const Plan& plan) {
-  std::vector<int> found;
-  for (int index = static_cast<int>(parameters.size()) - 1; index >= 0; --index) {
-    if (parameters[index].kind == Parameter::Kind::dense &&
-        plan.placements[index].kind == Placement::Kind::replicated) {
-      found.push_back(index);
-    }
-  }
-  return found;
-}
 
 Replica::Replica(const Graph& graph, const Plan& plan)
     : graph_(graph), views_(graph.parameters.size()), tables_(graph.parameters.size()) {
@@ -27,7 +17,10 @@ Replica::Replica(const Graph& graph, const Plan& plan)
           Lookup(graph.parameters[table].row_width(), plan.placements[table].parts));
     }
   }
-  std::vector<int> order = replicated_dense(graph.parameters, plan);
+  // Gradients that go in buckets come first, in the order of backward, so that buckets have no
+  // gaps.
+  std::vector<int> order = plan.replicated_dense(graph.parameters);
+  std::erase_if(order, [&](int index) { return plan.traffic.factorises(graph.parameters[index]); });
   for (int index = 0; index < std::ssize(graph.parameters); ++index) {
     if (!tables_[index] && std::ranges::count(order, index) == 0) order.push_back(index);
   }
@@ -44,12 +37,39 @@ Replica::Replica(const Graph& graph, const Plan& plan)
   }
 }
 
-void Replica::prepare(const Batch& batch) {
+void Replica::prepare(std::span<const Batch> passes) {
+  passes_.clear();
+  for (const Batch& batch : passes) {
+    const int64_t begin = passes_.empty() ? 0 : passes_.back().end;
+    passes_.push_back({begin, begin + batch.rows()});
+  }
+  for (const auto& table : tables_) {
+    if (!table) continue;
+    ids_.clear();
+    for (const Batch& batch : passes) {
+      const std::vector<int64_t>& own = batch.inputs[table->input].ids;
+      ids_.insert(ids_.end(), own.begin(), own.end());
+    }
+    table->lookup.prepare(ids_);
+  }
+}
+
+std::span<const ParameterView> Replica::begin_pass(int pass) {
   for (size_t index = 0; index < tables_.size(); ++index) {
     if (!tables_[index]) continue;
-    tables_[index]->lookup.prepare(batch.inputs[tables_[index]->input].ids);
     views_[index] = tables_[index]->lookup.view();
+    views_[index].slots = passes_[pass].of(views_[index].slots);
   }
+  return views_;
+}
+
+// A pass overwrites dense gradients, so the earlier passes' sum is kept aside.
+void Replica::end_pass(int pass) {
+  if (passes_.size() == 1) return;
+  const std::span<float> latest = gradients_.as<float>();
+  if (pass == 0) return earlier_passes_.assign(latest.begin(), latest.end());
+  const std::array<const float*, 2> parts{earlier_passes_.data(), latest.data()};
+  sum_in_order(parts, pass + 1 == std::ssize(passes_) ? latest : earlier_passes_);
 }
 
 std::span<float> Replica::dense_part(Piece piece, std::span<float> whole) const {

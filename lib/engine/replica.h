@@ -11,12 +11,16 @@
 namespace disttrain {
 
 // A worker's working copy of the model: every dense parameter, and the table rows of the present
-// batch. It speaks to holders in the messages that store/holding.cpp reads.
+// batch. It speaks to holders in the messages that store/gradient_sum.h describes.
 class Replica {
  public:
   Replica(const Graph& graph, const Plan& plan);
 
-  void prepare(const Batch& batch);
+  // A step has one pass, or several whose gradients add up.
+  void prepare(std::span<const Batch> passes);
+  std::span<const ParameterView> begin_pass(int pass);
+  void end_pass(int pass);
+
   std::span<const ParameterView> views() const { return views_; }
 
   std::span<float> weights(Piece piece);
@@ -42,10 +46,9 @@ class Replica {
   Mapping gradients_;
   std::vector<ParameterView> views_;
   std::vector<std::unique_ptr<Table>> tables_;  // by parameter; null for a dense one
+  std::vector<Range> passes_;                   // their rows
+  std::vector<int64_t> ids_;
+  std::vector<float> earlier_passes_;
 };
-
-// The trained dense parameters that the plan replicates, last first: the order in which backward
-// finishes them, and in which a replica lays out their gradients without a gap.
-std::vector<int> replicated_dense(std::span<const Parameter> parameters, const Plan& plan);
 
 }  // namespace disttrain

@@ -72,6 +72,14 @@ using Operation = std::variant<op::Feed, op::Embedding, op::Linear, op::Bias, op
                                op::BatchNorm, op::Dropout, op::Relu, op::Add, op::Multiply,
                                op::Concat, op::Flatten, op::GlobalAveragePool, op::Aggregate>;
 
+inline bool has_parameters(const Operation& operation) {
+  return std::visit(
+      [](const auto& o) {
+        return requires { o.weight; } || requires { o.bias; } || requires { o.table; };
+      },
+      operation);
+}
+
 struct Node {
   Operation operation;
   std::vector<int> operands;  // earlier nodes

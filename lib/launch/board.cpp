@@ -8,15 +8,15 @@
 
 namespace disttrain {
 
-// After it come a Failure for each rank, and then the orders.
-struct Board::Header {
+// After it come a Slot for each rank, and then the orders.
+struct alignas(Board::Slot) Board::Header {
   int ranks;
   std::atomic<int> stop_signal;
   std::atomic<int> failures;
 };
 
 Board::Board(int ranks, std::string_view orders) : file_(anonymous_file("disttrain-board")) {
-  const auto size = static_cast<int64_t>(sizeof(Header) + ranks * sizeof(Failure) + orders.size());
+  const auto size = static_cast<int64_t>(sizeof(Header) + ranks * sizeof(Slot) + orders.size());
   if (::ftruncate(file_.get(), size) != 0) throw_errno("cannot make shared memory");
   memory_ = Mapping::of_file(file_, 0, size, true);
   header().ranks = ranks;
@@ -31,10 +31,10 @@ Board::Board(Descriptor inherited) : file_(std::move(inherited)) {
 
 Board::Header& Board::header() const { return memory_.as<Header>().front(); }
 
-Board::Failure* Board::failures() const { return reinterpret_cast<Failure*>(&header() + 1); }
+Board::Slot& Board::slot(int rank) const { return reinterpret_cast<Slot*>(&header() + 1)[rank]; }
 
 std::string_view Board::orders() const {
-  return {reinterpret_cast<const char*>(failures() + header().ranks),
+  return {reinterpret_cast<const char*>(&slot(header().ranks)),
           std::to_address(memory_.as<const char>().end())};
 }
 
@@ -46,10 +46,10 @@ void Board::request_stop(int signal) const {
 int Board::stop_signal() const { return header().stop_signal.load(); }
 
 void Board::post_failure(int rank, std::string_view message, bool is_effect) const {
-  Failure& failure = failures()[rank];
-  message.copy(failure.message.data(), failure.message.size() - 1);
-  failure.is_effect = is_effect;
-  failure.order = ++header().failures;
+  Slot& own = slot(rank);
+  message.copy(own.failure.data(), own.failure.size() - 1);
+  own.failure_is_effect = is_effect;
+  own.failure_order = ++header().failures;
 }
 
 }  // namespace disttrain

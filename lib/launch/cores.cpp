@@ -31,25 +31,43 @@ int core_of(int cpu) {
   return siblings >> first ? first : cpu;
 }
 
-}  // namespace
+std::optional<double> memory_in(const fs::path& group) {
+  double bytes = 0;
+  if (!(std::ifstream(group / "memory.max") >> bytes))
+    std::ifstream(group / "memory.limit_in_bytes") >> bytes;
+  return bytes > 0 ? std::optional(bytes) : std::nullopt;
+}
 
-std::optional<double> cpu_quota(const fs::path& membership, const fs::path& root) {
+std::optional<double> tightest_limit(const fs::path& membership, const fs::path& root,
+                                     const std::string& controller,
+                                     std::optional<double> (*limit_in)(const fs::path&)) {
   std::optional<double> tightest;
+  const std::string wanted = fmt::format(",{},", controller);
   std::ifstream lines(membership);
   // Each line is hierarchy:controllers:path, with no controllers in v2.
   for (std::string hierarchy, controllers, path; std::getline(lines, hierarchy, ':') &&
                                                  std::getline(lines, controllers, ':') &&
                                                  std::getline(lines, path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+    if (!controllers.empty() && fmt::format(",{},", controllers).find(wanted) == std::string::npos)
       continue;
-    const fs::path mount = controllers.empty() ? root : root / "cpu";
+    const fs::path mount = controllers.empty() ? root : root / controller;
     for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {
-      if (const auto quota = quota_in(mount / group))
+      if (const auto quota = limit_in(mount / group))
         tightest = std::min(*quota, tightest.value_or(*quota));
       if (group.empty()) break;
     }
   }
   return tightest;
+}
+
+}  // namespace
+
+std::optional<double> cpu_quota(const fs::path& membership, const fs::path& root) {
+  return tightest_limit(membership, root, "cpu", quota_in);
+}
+
+std::optional<double> memory_limit(const fs::path& membership, const fs::path& root) {
+  return tightest_limit(membership, root, "memory", memory_in);
 }
 
 Cores Cores::detect() {

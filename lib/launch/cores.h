@@ -26,4 +26,8 @@ struct Cores {
 std::optional<double> cpu_quota(const fs::path& membership = "/proc/self/cgroup",
                                 const fs::path& root = "/sys/fs/cgroup");
 
+// Likewise the tightest memory limit, in bytes.
+std::optional<double> memory_limit(const fs::path& membership = "/proc/self/cgroup",
+                                   const fs::path& root = "/sys/fs/cgroup");
+
 }  // namespace disttrain

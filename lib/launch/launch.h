@@ -1,15 +1,20 @@
 #pragma once
 
-#include "launch/cores.h"
 #include "train/job.h"
 
 namespace disttrain {
 
-// Fills in the workers and threads that the config leaves open, and plans for them.
-void fit_to_machine(Job& job, const Cores& cores);
+struct LaunchOptions {
+  bool resuming = false;     // from the newest checkpoint in the job's output, if there is one
+  int64_t trial_warmup = 0;  // above 0 for a trial, which neither scores nor saves
+};
 
-// Trains the job on this machine, from the newest checkpoint in its output if `resuming`. Returns
-// the signal that stopped it early, or 0.
-int launch(Job& job, bool resuming);
+struct Launched {
+  int signal;          // that stopped the job early, or 0
+  double peak_memory;  // of the largest rank, in bytes
+};
+
+// Trains the job on this machine, starting it again when a rank is lost.
+Launched launch(Job& job, const LaunchOptions& options);
 
 }  // namespace disttrain

@@ -6,11 +6,19 @@
 
 namespace disttrain {
 
-// What every rank needs to know, as text. `checkpoint` is empty for a fresh start.
-std::string orders_for(const Job& job, const fs::path& checkpoint, int rendezvous_port);
+struct Orders {
+  fs::path checkpoint;  // empty for a fresh start
+  int rendezvous_port;
+  int64_t trial_warmup = 0;  // above 0 for a trial, which neither scores nor saves
+};
 
-// The whole life of a rank. No exception may be caught around it: a failure is posted on the board
-// from where it was thrown, before unwinding can free what other threads still use.
-[[noreturn]] void run_rank(bool is_server, int index, int board_descriptor, Catalogues catalogues);
+// All that a rank needs to know, as text.
+std::string write_orders(const Job& job, const Orders& orders);
+
+// The whole life of a rank, whose role is "worker", "server" or "evaluator". No exception may be
+// caught around it: a failure is posted on the board from where it was thrown, before unwinding can
+// free what other threads still use.
+[[noreturn]] void run_rank(std::string_view role, int index, int board_descriptor,
+                           Catalogues catalogues);
 
 }  // namespace disttrain

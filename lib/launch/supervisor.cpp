@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #include "core/log.h"
 #include "core/stopwatch.h"
 #include "launch/signals.h"
+#include "launch/watchdog.h"
 #include "report/progress_bar.h"
 
 namespace disttrain {
@@ -84,34 +86,48 @@ Supervisor::Supervisor() : signals_(stop_signals()) {
   ::pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
 }
 
-bool Supervisor::run(const std::vector<RankSpec>& specs, const Board& board,
-                     const Descriptor& held) {
+bool Supervisor::run(const std::vector<RankSpec>& specs, const Board& board, const Descriptor& held,
+                     double timeout_seconds) {
   ranks_.clear();
   for (const RankSpec& spec : specs) {
     ranks_.push_back({fmt::format("{} {}", spec.role, spec.index), spawn(spec, board, held)});
   }
+  Watchdog watchdog(board, timeout_seconds);
   std::optional<Stopwatch> since_request;
-  while (std::ranges::any_of(ranks_, &Rank::running)) {
-    const int signal = ::sigwaitinfo(&signals_, nullptr);
-    if (signal < 0 || signal == SIGCHLD) {
-      if (reap()) fail(board);
-    } else if (!since_request) {
+  while (true) {
+    constexpr timespec interval{0, 100'000'000};
+    const int signal = ::sigtimedwait(&signals_, nullptr, &interval);
+    if (signal > 0 && signal != SIGCHLD) board.request_stop(signal);
+    stop_signal_ = board.stop_signal();
+    if (stop_signal_ != 0 && !since_request) {
       since_request.emplace();
-      board.request_stop(signal);
       ProgressBar::clear();
-      log::info("Saving a checkpoint, then stopping. Ctrl-C now stops at once.");
-    } else if (signal == SIGINT && since_request->seconds() > same_signal_seconds) {
+      log::info("Stopping. Ctrl-C now stops at once, without a checkpoint.");
+    } else if (signal == SIGINT && since_request &&
+               since_request->seconds() > same_signal_seconds) {
       kill_all();
       return false;
     }
+    if (reap()) fail(board);
+    std::vector<Watchdog::Watched> running;
+    for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
+      if (ranks_[rank].running)
+        running.push_back({rank, ranks_[rank].name, specs[rank].role != "evaluator"});
+    }
+    if (running.empty()) return true;
+    if (const std::optional<std::string> fault = watchdog.check(running)) {
+      kill_all();
+      throw RankLost("{}", *fault);
+    }
   }
-  return true;
 }
 
 bool Supervisor::reap() {
   for (Rank& rank : ranks_) {
-    if (rank.running && ::waitpid(rank.pid, &rank.status, WNOHANG) == rank.pid)
-      rank.running = false;
+    rusage usage{};
+    if (!rank.running || ::wait4(rank.pid, &rank.status, WNOHANG, &usage) != rank.pid) continue;
+    rank.running = false;
+    peak_memory_ = std::max(peak_memory_, 1024 * static_cast<double>(usage.ru_maxrss));
   }
   return std::ranges::any_of(ranks_, [](const Rank& rank) { return rank.status != 0; });
 }
@@ -120,9 +136,9 @@ bool Supervisor::reap() {
 // those that only lost a connection.
 void Supervisor::fail(const Board& board) {
   const auto blame = [&](int index) {
-    const Board::Failure& failure = board.failure(index);
-    if (failure.order == 0) return std::pair(ranks_[index].status != 0 ? 0 : 3, 0);
-    return std::pair(failure.is_effect ? 2 : 1, failure.order.load());
+    const Board::Slot& slot = board.slot(index);
+    if (slot.failure_order == 0) return std::pair(ranks_[index].status != 0 ? 0 : 3, 0);
+    return std::pair(slot.failure_is_effect ? 2 : 1, slot.failure_order.load());
   };
   int first = 0;
   for (const Stopwatch watch; watch.seconds() < cause_seconds; reap()) {
@@ -134,10 +150,11 @@ void Supervisor::fail(const Board& board) {
   }
   kill_all();
   const Rank& rank = ranks_[first];
-  const Board::Failure& failure = board.failure(first);
-  if (failure.order == 0)
-    throw Error("{} (process {}) {}", rank.name, rank.pid, describe_end(rank.status));
-  throw Error("{}: {}", rank.name, failure.message.data());
+  const Board::Slot& slot = board.slot(first);
+  if (slot.failure_order == 0)
+    throw RankLost("{} (process {}) {}", rank.name, rank.pid, describe_end(rank.status));
+  if (slot.failure_is_effect) throw RankLost("{}: {}", rank.name, slot.failure.data());
+  throw Error("{}: {}", rank.name, slot.failure.data());
 }
 
 void Supervisor::kill_all() {

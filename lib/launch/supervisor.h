@@ -6,13 +6,20 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "launch/board.h"
 #include "launch/cores.h"
 
 namespace disttrain {
 
+// A rank died or froze without a fault of the job's own, so another attempt may well succeed.
+class RankLost : public Error {
+ public:
+  using Error::Error;
+};
+
 struct RankSpec {
-  std::string role;  // "worker" or "server"
+  std::string role;
   int index;
   Cpus cpus;
   std::vector<std::string> environment;  // NAME=value, in place of this process's own
@@ -29,7 +36,11 @@ class Supervisor {
 
   // Returns when all ranks have ended well, or false at a second Ctrl-C. If one fails, ends the
   // rest and throws the first cause. The ranks keep `held` open while they live.
-  bool run(const std::vector<RankSpec>& specs, const Board& board, const Descriptor& held);
+  bool run(const std::vector<RankSpec>& specs, const Board& board, const Descriptor& held,
+           double timeout_seconds);
+
+  int stop_signal() const { return stop_signal_; }
+  double peak_memory() const { return peak_memory_; }
 
  private:
   struct Rank {
@@ -46,6 +57,8 @@ class Supervisor {
 
   sigset_t signals_{};
   std::vector<Rank> ranks_;
+  int stop_signal_ = 0;
+  double peak_memory_ = 0;
 };
 
 }  // namespace disttrain

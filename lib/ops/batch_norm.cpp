@@ -39,8 +39,8 @@ Statistics statistics_for(const op::BatchNorm& operation, const Call& call) {
   }
   std::vector<double> sums = kernels::moments(extent, data_of(call.operands[0]));
   sums.push_back(static_cast<double>(extent.rows));
-  call.workers.allreduce(sums);
-  found.count = sums.back();
+  call.norm_workers.allreduce(sums);
+  found.count = std::max(sums.back(), 1.0);
   for (int64_t c = 0; c < extent.channels; ++c) {
     const double mean = sums[c] / found.count;
     const double variance = std::max(sums[extent.channels + c] / found.count - mean * mean, 0.0);
@@ -75,7 +75,7 @@ struct NormBackward {
     // The parameters take this worker's sums, which the engine adds up; the input needs them all.
     call.set_gradient(operation.bias, sums.data());
     call.set_gradient(operation.weight, sums.data() + channels);
-    call.workers.allreduce(sums);
+    call.norm_workers.allreduce(sums);
 
     std::vector<float> centred_scale(channels);
     std::vector<float> shift(channels);

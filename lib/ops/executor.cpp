@@ -48,6 +48,7 @@ struct FusedFunction : torch::autograd::Function<FusedFunction> {
 struct Executor::State {
   Graph graph;
   Group& workers;
+  Group& norm_workers;
   std::vector<size_t> last_reader{};
   at::Tensor anchor = make_tensor({0}).requires_grad_();
   at::Tensor output{};
@@ -61,18 +62,18 @@ struct Executor::State {
         const WithoutAutograd plain;
         return run(operation, call);
       }();
-      constexpr bool has_parameters = requires { operation.weight; } ||
-                                      requires { operation.bias; } || requires { operation.table; };
+
       if (!call.pass.training) return fused.output;
       const size_t count = operands.size();
-      operands.push_back(has_parameters ? anchor : operands[0].tensor_data());
+      operands.push_back(has_parameters(operation) ? anchor : operands[0].tensor_data());
       return FusedFunction::apply(at::TensorList(operands),
                                   c10::make_intrusive<Recorded>(std::move(fused), count));
     }
   }
 };
 
-Executor::Executor(Graph graph, Group& workers) : state_(new State{std::move(graph), workers}) {
+Executor::Executor(Graph graph, Group& workers, Group& norm_workers)
+    : state_(new State{std::move(graph), workers, norm_workers}) {
   const std::vector<Node>& nodes = state_->graph.nodes;
   state_->last_reader.resize(nodes.size());
   for (size_t index = 0; index < nodes.size(); ++index) {
@@ -91,7 +92,7 @@ std::span<const float> Executor::forward(const Pass& pass) {
     const Node& node = graph.nodes[index];
     operands.clear();
     for (const int operand : node.operands) operands.push_back(values[operand]);
-    const Call call{graph, node, pass, state_->workers, operands};
+    const Call call{graph, node, pass, state_->workers, state_->norm_workers, operands};
     values[index] = std::visit(
         [&](const auto& operation) { return state_->evaluate(operation, call, operands); },
         node.operation);
@@ -106,6 +107,11 @@ std::span<const float> Executor::forward(const Pass& pass) {
 void Executor::backward(std::span<const float> output_gradient) {
   const at::Tensor output = std::exchange(state_->output, {});
   output.backward(view_of(output_gradient.data(), output.sizes()));
+}
+
+std::function<void()> sample_product(int64_t side) {
+  at::set_num_threads(1);
+  return [matrix = make_tensor({side, side}).fill_(1)] { matrix.mm(matrix); };
 }
 
 void prepare_to_compute(int threads) {

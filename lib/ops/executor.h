@@ -31,7 +31,8 @@ struct Pass {
 // Runs a graph on LibTorch. All workers of the group run each pass together, empty shares too.
 class Executor {
  public:
-  Executor(Graph graph, Group& workers);
+  // Batch norm takes its statistics over `norm_workers`.
+  Executor(Graph graph, Group& workers, Group& norm_workers);
   ~Executor();
 
   // The outputs, {rows, signature.outputs}. They and `pass` must last until backward has run.
@@ -43,6 +44,9 @@ class Executor {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// Multiplies two square matrices on one thread each time it is called, to time a core.
+std::function<void()> sample_product(int64_t side);
 
 // Sets this process up for computing on `threads` threads. Call before any is started.
 void prepare_to_compute(int threads);

@@ -17,6 +17,7 @@ struct Call {
   const Node& node;
   const Pass& pass;
   Group& workers;
+  Group& norm_workers;
   std::span<const at::Tensor> operands;  // gone by the time of backward
 
   const ParameterView& view(int parameter) const { return pass.parameters[parameter]; }

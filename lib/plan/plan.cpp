@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace disttrain {
@@ -24,6 +26,36 @@ Rows Piece::rows(const Parameter& whole) const {
   if (whole.is_table()) return {part, parts, divide_up(std::max<int64_t>(count - part, 0), parts)};
   const Range range = Range{0, count}.part(part, parts);
   return {range.begin, 1, range.size()};
+}
+
+std::string Placement::describe() const {
+  if (kind == Kind::replicated) return "replicated";
+  if (kind == Kind::sharded) return "sharded";
+  if (parts == 1) return fmt::format("server {}", first_holder);
+  return fmt::format("servers {} to {}", first_holder, first_holder + parts - 1);
+}
+
+bool Traffic::factorises(const Parameter& parameter) const {
+  if (compression != Compression::powersgd || parameter.kind != Parameter::Kind::dense)
+    return false;
+  const int64_t rows = parameter.shape[0];
+  return 2 * powersgd_rank * (rows + parameter.size() / rows) <= parameter.size();
+}
+
+std::vector<int> Plan::replicated_dense(std::span<const Parameter> parameters) const {
+  std::vector<int> found;
+  for (int index = static_cast<int>(parameters.size()) - 1; index >= 0; --index) {
+    if (parameters[index].kind == Parameter::Kind::dense &&
+        placements[index].kind == Placement::Kind::replicated) {
+      found.push_back(index);
+    }
+  }
+  return found;
+}
+
+bool Plan::rides_with_vote(int64_t floats) const {
+  return workers > 1 && traffic.compression == Compression::none &&
+         floats * (workers - 1) <= 1 << 15;
 }
 
 bool Plan::uses(Placement::Kind kind) const {

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
+#include "core/half.h"
 #include "core/range.h"
 #include "graph/parameter.h"
 
@@ -15,6 +19,7 @@ struct Placement {
   int first_holder = 0;  // a worker if sharded, a server if served
   int parts = 1;         // held by consecutive holders
 
+  std::string describe() const;
   bool operator==(const Placement&) const = default;
 };
 
@@ -28,13 +33,51 @@ struct Piece {
   Rows rows(const Parameter& whole) const;
 };
 
+enum class Compression { none, fp16, bf16, powersgd };
+
+// How gradients and weights travel between placements.
+struct Traffic {
+  int64_t bucket_bytes = 4'000'000;
+  int64_t bucket_parameters = 0;  // if above 0, this sizes the buckets instead
+  Compression compression = Compression::none;
+  int64_t powersgd_rank = 4;
+  int64_t staleness = 0;
+  bool asynchronous = false;
+  bool local_proxy = false;
+  bool local_batch_norm = false;
+
+  // Whether workers go on without waiting for one another.
+  bool is_stale() const { return asynchronous || staleness > 0; }
+  bool is_half() const {
+    return compression == Compression::fp16 || compression == Compression::bf16;
+  }
+  HalfFormat half_format() const {
+    return compression == Compression::fp16 ? HalfFormat::fp16 : HalfFormat::bf16;
+  }
+  std::optional<HalfFormat> dense_format() const {
+    return is_half() ? std::optional(half_format()) : std::nullopt;
+  }
+
+  // Whether PowerSGD's two factors of a parameter are worth sending in its place.
+  bool factorises(const Parameter& parameter) const;
+};
+
 struct Plan {
   int workers = 1;
   int servers = 0;
-  int64_t bucket_bytes = 0;
+  bool dedicated_servers = false;
+  Traffic traffic{};
   std::vector<Placement> placements{};  // one for each parameter
+  std::vector<std::string> reasons{};   // likewise; empty where the cost model is yet to choose
 
   bool uses(Placement::Kind kind) const;
+
+  // The trained dense parameters that are replicated, last first: the order in which backward
+  // finishes them.
+  std::vector<int> replicated_dense(std::span<const Parameter> parameters) const;
+
+  // Whether so few replicated dense gradients should go to everyone with the vote, in one round.
+  bool rides_with_vote(int64_t floats) const;
 
   // Everything that a worker holds: replicated parameters, and its parts of sharded ones.
   std::vector<Piece> worker_pieces(int worker) const;

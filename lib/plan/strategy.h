@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "config/options.h"
@@ -17,20 +18,32 @@ class Strategy : public Configurable {
     first_server,
     lightest_server,  // whole parameters, largest first
     all_servers,
+    cheapest,  // left to the cost model
   };
 
   Strategy(Rule dense, Rule tables) : dense_(dense), tables_(tables) {}
 
   void declare(Options& options) override;
+  void check() const override;
 
-  // A pure function of its arguments and the options.
-  Plan plan(std::span<const Parameter> parameters, int workers) const;
+  bool is_automatic() const { return tables_ == Rule::cheapest; }
+  bool may_use_servers() const;
+  bool has_dedicated_servers() const { return dedicated_; }
+
+  // A pure function of its arguments and the options. By default each host gets a server.
+  Plan plan(std::span<const Parameter> parameters, int workers, int hosts = 1) const;
 
  private:
+  std::vector<Rule> rules() const;
+
   Rule dense_;
   Rule tables_;
-  int64_t servers_ = 1;
-  int64_t bucket_bytes_ = 4'000'000;
+  WordMap overrides_;
+  std::optional<int64_t> servers_;
+  bool dedicated_ = false;
+  std::optional<int64_t> bucket_bytes_;
+  std::optional<int64_t> chunk_size_;
+  Traffic traffic_;
 };
 
 const Catalogue<Strategy>& strategies();

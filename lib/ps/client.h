@@ -7,6 +7,7 @@
 #include "comm/group.h"
 #include "plan/plan.h"
 #include "ps/protocol.h"
+#include "ps/proxy.h"
 
 namespace disttrain {
 
@@ -16,10 +17,12 @@ class ServerClient {
   using Write = std::function<void(Piece, Message&)>;
   using Read = std::function<void(Piece, MessageReader&)>;
 
-  ServerClient(const Plan& plan, Group& cluster);
+  // `host` has the workers that share a proxy; without one, just this worker.
+  ServerClient(std::span<const Parameter> parameters, const Plan& plan, Group& cluster,
+               Group& host);
 
   // A pull is asked for and then taken, so that the worker can do something else in between.
-  void request_weights(const Write& write_request);
+  void request_weights(int64_t step, const Write& write_request);
   void take_weights(const Read& read_weights);
 
   void push(const Update& update, bool finite, const Write& write_gradient);
@@ -28,14 +31,22 @@ class ServerClient {
   void request_save(const fs::path& folder);
   std::vector<std::string> take_saved();
 
+  int64_t claim(const Claim& claim);
+  Staleness drain();
   void stop();
 
  private:
-  void send(const RequestHeader& header, const Write& write, std::string_view text = {});
+  int server_count() const { return static_cast<int>(pieces_.size()); }
+  bool speaks() const { return host_.rank() == 0; }
+  void send_pieces(const RequestHeader& header, const Write& write);
+  void send_merged(int server);
+  void send_plain(Request request, std::string_view text = {});
 
   Group& cluster_;
+  Group& host_;
   int first_server_;
   std::vector<std::vector<Piece>> pieces_;  // of each server
+  std::vector<Proxy> proxies_;              // for each server, on a worker that speaks for others
 };
 
 }  // namespace disttrain

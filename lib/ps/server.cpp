@@ -2,22 +2,29 @@
 
 #include <algorithm>
 
+#include "ps/stale_service.h"
+
 namespace disttrain {
 
 Server::Server(std::span<const Parameter> parameters, const Plan& plan, const Origin& origin,
                Group& cluster)
-    : cluster_(cluster), workers_(plan.workers), rule_(origin.rule) {
-  for (const Piece piece : plan.server_pieces(cluster.rank() - workers_)) {
+    : plan_(plan), cluster_(cluster), rule_(origin.rule), first_step_(origin.steps_done) {
+  for (const Piece piece : plan.server_pieces(cluster.rank() - plan.workers)) {
     holdings_.push_back(make_holding(parameters[piece.parameter], piece, rule_));
     start_holding(*holdings_.back(), origin);
   }
 }
 
 void Server::serve() {
-  std::vector<MessageReader> requests(workers_);
+  plan_.traffic.is_stale() ? serve_stale(*this, plan_, first_step_, cluster_) : serve_in_step();
+}
+
+void Server::serve_in_step() {
+  const int clients = plan_.traffic.local_proxy ? 1 : plan_.workers;
+  std::vector<MessageReader> requests(clients);
   while (true) {
     RequestHeader agreed{};
-    for (int worker = 0; worker < workers_; ++worker) {
+    for (int worker = 0; worker < clients; ++worker) {
       requests[worker] = cluster_.receive(worker);
       const auto header = requests[worker].value<RequestHeader>();
       if (worker == 0) agreed = header;
@@ -40,7 +47,7 @@ void Server::pull(int worker, MessageReader& request) {
 void Server::push(std::span<MessageReader> requests, const Update& update) {
   if (update.rule != rule_) throw Error("the workers use another optimizer");
   for (const auto& holding : holdings_) {
-    holding->reduce(requests);
+    holding->reduce(requests, plan_.traffic.dense_format());
     holding->apply(update);
   }
 }
@@ -51,7 +58,7 @@ void Server::save(const fs::path& folder) {
     std::ranges::copy(tensors_of(*holding, rule_), std::back_inserter(tensors));
   }
   const std::string entry = write_shard(
-      folder / fmt::format("server-{}.safetensors", cluster_.rank() - workers_), tensors);
+      folder / fmt::format("server-{}.safetensors", cluster_.rank() - plan_.workers), tensors);
   cluster_.send(0, Message().add(entry));
 }
 

@@ -10,7 +10,7 @@
 
 namespace disttrain {
 
-// A synchronous parameter server: it answers one request of every worker at a time.
+// A parameter server's pieces, and what each request does to them.
 class Server {
  public:
   Server(std::span<const Parameter> parameters, const Plan& plan, const Origin& origin,
@@ -19,14 +19,18 @@ class Server {
   // Until the workers say stop.
   void serve();
 
- private:
   void pull(int worker, MessageReader& request);
   void push(std::span<MessageReader> requests, const Update& update);
   void save(const fs::path& folder);
 
+ private:
+  // Answers one request of every client at a time.
+  void serve_in_step();
+
+  const Plan& plan_;
   Group& cluster_;
-  int workers_;
   Rule rule_;
+  int64_t first_step_;
   std::vector<std::unique_ptr<Holding>> holdings_;
 };
 

@@ -12,9 +12,7 @@ MetricsFile::MetricsFile(const fs::path& path, int64_t kept_bytes)
 }
 
 void MetricsFile::add(int64_t step, int64_t epoch, std::string_view split, const Scores& scores) {
-  Json event{{"step", step}, {"epoch", epoch}, {"split", split}};
-  event.update(to_json(scores));
-  file_.write(event.dump() + "\n");
+  file_.write(event_of(step, epoch, split, scores).dump() + "\n");
 }
 
 }  // namespace disttrain

@@ -13,6 +13,12 @@ Json to_json(const Scores& scores) {
   return fields;
 }
 
+Json event_of(int64_t step, int64_t epoch, std::string_view split, const Scores& scores) {
+  Json event{{"step", step}, {"epoch", epoch}, {"split", split}};
+  event.update(to_json(scores));
+  return event;
+}
+
 std::string describe_scores(const Json& scores) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : scores.items()) {

@@ -1,12 +1,8 @@
 #include "store/holding.h"
 
-#include <algorithm>
-
-#include "core/error.h"
 #include "core/mapping.h"
-#include "core/vectors.h"
 #include "optim/apply.h"
-#include "store/row_index.h"
+#include "store/gradient_sum.h"
 
 namespace disttrain {
 namespace {
@@ -23,7 +19,7 @@ class OwnMemory {
   std::vector<Mapping> mappings_;
 };
 
-// A message has its gradient as one array; a request for it is empty.
+// A request for its weights is empty.
 class DenseHolding : public Holding {
  public:
   DenseHolding(const Parameter& parameter, Piece piece, Rule rule, Lent lent)
@@ -37,10 +33,8 @@ class DenseHolding : public Holding {
     return {plane == 0 ? weights_.data() : state_.data() + (plane - 1) * size_, 1};
   }
 
-  void reduce(std::span<MessageReader> workers) override {
-    parts_.clear();
-    for (MessageReader& worker : workers) parts_.push_back(worker.array<float>(size_).data());
-    sum_in_order(parts_, gradients_);
+  void reduce(std::span<MessageReader> workers, std::optional<HalfFormat> format) override {
+    sum_dense(workers, format, gradients_);
   }
 
   void apply(const Update& update) override {
@@ -55,46 +49,30 @@ class DenseHolding : public Holding {
   std::span<float> weights_;
   std::span<float> gradients_;
   std::span<float> state_;
-  std::vector<const float*> parts_;
 };
 
-// A message has distinct rows, numbered within the piece, and then their gradients. A request is
-// such a list of rows.
+// A request for its weights is a list of rows, numbered within the piece.
 class TableHolding : public Holding {
  public:
   TableHolding(const Parameter& parameter, Piece piece, Rule rule, Lent lent)
       : Holding(parameter, piece),
         width_(parameter.row_width()),
         stride_(width_ * (1 + state_count(rule))),
-        table_(own_.unless(lent.weights, table_floats(parameter, piece, rule))) {}
+        table_(own_.unless(lent.weights, table_floats(parameter, piece, rule))),
+        sum_(rows().count, width_) {}
 
   RowView<float> memory(int plane) override { return {table_.data() + plane * width_, stride_}; }
 
-  void reduce(std::span<MessageReader> workers) override {
-    parts_.clear();
-    int64_t total = 0;
-    for (MessageReader& worker : workers) {
-      const std::span<const int64_t> ids = checked_rows(worker);
-      parts_.push_back({ids, worker.array<float>(std::ssize(ids) * width_).data()});
-      total += std::ssize(ids);
-    }
-    if (parts_.size() == 1) return;
-    index_.reset(total);
-    sums_.assign(total * width_, 0);
-    for (const Gradients& part : parts_) {
-      index_.add(part.rows, slots_);
-      add_rows({part.values, width_}, {sums_.data(), width_, slots_.data()}, std::ssize(slots_),
-               width_);
-    }
-    parts_ = {{index_.distinct(), sums_.data()}};
+  void reduce(std::span<MessageReader> workers, std::optional<HalfFormat> /*format*/) override {
+    sum_.reduce(workers);
   }
 
   void apply(const Update& update) override {
-    update_rows(update, table_.data(), width_, parts_[0].rows, parts_[0].values);
+    update_rows(update, table_.data(), width_, sum_.rows(), sum_.values().data());
   }
 
   void answer(MessageReader& request, Message& reply) override {
-    const std::span<const int64_t> ids = checked_rows(request);
+    const std::span<const int64_t> ids = sum_.read_rows(request);
     answer_.resize(ids.size() * width_);
     fetch_rows({table_.data(), stride_, ids.data()}, {answer_.data(), width_}, std::ssize(ids),
                width_);
@@ -102,28 +80,11 @@ class TableHolding : public Holding {
   }
 
  private:
-  struct Gradients {
-    std::span<const int64_t> rows;
-    const float* values;
-  };
-
-  std::span<const int64_t> checked_rows(MessageReader& message) const {
-    const std::span<const int64_t> ids = message.array<int64_t>();
-    const int64_t count = rows().count;
-    if (std::ranges::any_of(ids, [count](int64_t id) { return id < 0 || id >= count; })) {
-      throw Error("another rank named a row that {} does not have", parameter().name);
-    }
-    return ids;
-  }
-
   OwnMemory own_;
   int64_t width_;
   int64_t stride_;
   std::span<float> table_;
-  std::vector<Gradients> parts_;  // after `reduce`, just their sum
-  RowIndex index_;
-  std::vector<int64_t> slots_;
-  std::vector<float> sums_;
+  RowSum sum_;
   std::vector<float> answer_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,7 +27,7 @@ class Holding {
   virtual RowView<float> memory(int plane) = 0;
 
   // Takes this piece's gradient from each worker's message, and sums them in that order.
-  virtual void reduce(std::span<MessageReader> workers) = 0;
+  virtual void reduce(std::span<MessageReader> workers, std::optional<HalfFormat> format) = 0;
 
   virtual void apply(const Update& update) = 0;
 

@@ -14,6 +14,7 @@ struct Origin {
   Rule rule;
   Random seed;
   const Checkpoint* checkpoint = nullptr;
+  int64_t steps_done = 0;
 };
 
 // Fills a holding from the checkpoint, or else with first values.

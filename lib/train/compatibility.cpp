@@ -15,7 +15,8 @@ void expect_same(const std::string& key, const Json& saved, const Json& given) {
       expect_same(fmt::format("{}.{}", key, name), value, given.value(name, Json()));
     }
   } else if (saved != given) {
-    throw InputError("cannot resume: {} was {}, and is now {}", key, saved.dump(), given.dump());
+    throw InputError("the checkpoint does not match: {} was {}, and is now {}", key, saved.dump(),
+                     given.dump());
   }
 }
 
@@ -34,8 +35,9 @@ void check_resumable(const Job& job, const Checkpoint& checkpoint) {
     expect_same("optimizer.momentum", optimizer.at("momentum"), settings.optimizer->momentum);
   }
   if (checkpoint.state().at("data_xxh3") != job.data.checksum) {
-    throw InputError("cannot resume: the data in {} is not what this run was trained on",
-                     given.at("dataset").value("path", "the dataset"));
+    throw InputError(
+        "the checkpoint does not match: the data in {} is not what this run was trained on",
+        given.at("dataset").value("path", "the dataset"));
   }
 }
 

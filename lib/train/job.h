@@ -15,7 +15,7 @@ struct Job {
   static Job prepare(const Document& document, Catalogues catalogues);
 
   // Fixes the cluster's size, and plans for it.
-  void place(int workers, int threads);
+  void place(int workers, int threads, int hosts = 1);
 
   int64_t train_size() const { return dataset->size(Split::train); }
 
@@ -26,6 +26,7 @@ struct Job {
   Graph graph;
   int64_t batch_size;
   Plan plan;
+  int64_t restarts = 0;
 };
 
 }  // namespace disttrain

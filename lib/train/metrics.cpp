@@ -29,6 +29,13 @@ double area_under_curve(std::vector<float> positives, std::vector<float> negativ
 
 }  // namespace
 
+std::vector<std::string> metric_names(Task task) {
+  if (task == Task::regression) return {"loss", "rmse"};
+  if (task == Task::ranking) return {"loss", "auc", "hr@10", "ndcg@10"};
+  if (task == Task::binary) return {"loss", "accuracy", "auc"};
+  return {"loss", "accuracy"};
+}
+
 Scores scores_of(Task task, const Tally& tally) {
   const auto count = static_cast<double>(tally.count);
   Scores scores{{"loss", tally.loss / count}};
@@ -41,7 +48,7 @@ Scores scores_of(Task task, const Tally& tally) {
 }
 
 void Metrics::add(std::span<const float> outputs, std::span<const float> labels) {
-  sums_.tally += compute_loss(signature_, outputs, labels);
+  chunks_.push_back({compute_loss(signature_, outputs, labels)});
   if (signature_.task == Task::ranking) {
     for (size_t start = 0; start < labels.size(); start += ranking_candidates) {
       add_ranking(outputs.subspan(start, ranking_candidates),
@@ -56,6 +63,7 @@ void Metrics::add(std::span<const float> outputs, std::span<const float> labels)
 }
 
 void Metrics::add_ranking(std::span<const float> scores, std::span<const float> labels) {
+  Sums& sums = chunks_.back();
   int64_t rivals = 0;
   int64_t below = 0;
   int64_t tied = 0;
@@ -67,30 +75,37 @@ void Metrics::add_ranking(std::span<const float> scores, std::span<const float> 
   const int64_t above = rivals - below - tied;  // a NaN loses
   const double chance = 1 / static_cast<double>(tied + 1);
   for (int64_t place = above; place <= above + tied && place < cutoff; ++place) {
-    sums_.hits += chance;
-    sums_.gain += chance / std::log2(place + 2);
+    sums.hits += chance;
+    sums.gain += chance / std::log2(place + 2);
   }
-  sums_.pairs_won +=
+  sums.pairs_won +=
       rivals == 0 ? 0.5 : static_cast<double>(2 * below + tied) / static_cast<double>(2 * rivals);
-  ++sums_.lists;
+  ++sums.lists;
 }
 
 Scores Metrics::finish(Group& workers) const {
-  workers.send(0, Message().add_value(sums_).add(positives_).add(negatives_));
+  workers.send(0, Message().add(chunks_).add(positives_).add(negatives_));
   if (workers.rank() != 0) return {};
-  Sums total;
+  std::vector<std::span<const Sums>> by_worker;
+  size_t rounds = 0;
   std::vector<float> positives;
   std::vector<float> negatives;
   for (int worker = 0; worker < workers.size(); ++worker) {
     MessageReader message = workers.receive(worker);
-    const auto sums = message.value<Sums>();
-    total.tally += sums.tally;
-    total.hits += sums.hits;
-    total.gain += sums.gain;
-    total.pairs_won += sums.pairs_won;
-    total.lists += sums.lists;
+    rounds = std::max(rounds, by_worker.emplace_back(message.array<Sums>()).size());
     std::ranges::copy(message.array<float>(), std::back_inserter(positives));
     std::ranges::copy(message.array<float>(), std::back_inserter(negatives));
+  }
+  Sums total;
+  for (size_t round = 0; round < rounds; ++round) {
+    for (const std::span<const Sums> chunks : by_worker) {
+      if (round >= chunks.size()) continue;
+      total.tally += chunks[round].tally;
+      total.hits += chunks[round].hits;
+      total.gain += chunks[round].gain;
+      total.pairs_won += chunks[round].pairs_won;
+      total.lists += chunks[round].lists;
+    }
   }
   Scores scores = scores_of(signature_.task, total.tally);
   if (signature_.task == Task::ranking) {

@@ -9,6 +9,8 @@
 
 namespace disttrain {
 
+std::vector<std::string> metric_names(Task task);
+
 // The metrics that a tally alone gives: the loss, and accuracy or RMSE.
 Scores scores_of(Task task, const Tally& tally);
 
@@ -20,7 +22,8 @@ class Metrics {
 
   void add(std::span<const float> outputs, std::span<const float> labels);
 
-  // Collective. The result is on worker 0.
+  // Collective; the result is on worker 0. Sums run over all first chunks by rank, then all second
+  // ones.
   Scores finish(Group& workers) const;
 
  private:
@@ -35,7 +38,7 @@ class Metrics {
   void add_ranking(std::span<const float> scores, std::span<const float> labels);
 
   Signature signature_;
-  Sums sums_;
+  std::vector<Sums> chunks_;      // one for each call of `add`
   std::vector<float> positives_;  // their scores, for AUC
   std::vector<float> negatives_;
 };

@@ -12,16 +12,24 @@ Json Progress::to_json() const {
           {"epoch_correct", tally.correct},
           {"epoch_count", tally.count},
           {"samples", samples},
-          {"seconds", seconds}};
+          {"seconds", seconds},
+          {"seconds_saving", seconds_saving},
+          {"staleness_most", staleness.most},
+          {"staleness_sum", staleness.sum},
+          {"staleness_count", staleness.count}};
 }
 
-Progress Progress::from_json(const Json& fields) {
+Progress Progress::of(const Checkpoint& checkpoint) {
+  const Json& fields = checkpoint.state().at("progress");
   return {.step = fields.at("step"),
           .epoch = fields.at("epoch"),
           .position = fields.at("position"),
           .tally = {fields.at("epoch_loss"), fields.at("epoch_correct"), fields.at("epoch_count")},
           .samples = fields.at("samples"),
-          .seconds = fields.at("seconds")};
+          .seconds = fields.at("seconds"),
+          .seconds_saving = fields.at("seconds_saving"),
+          .staleness = {fields.at("staleness_most"), fields.at("staleness_sum"),
+                        fields.at("staleness_count")}};
 }
 
 }  // namespace disttrain

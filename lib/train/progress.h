@@ -2,8 +2,10 @@
 
 #include <cstdint>
 
+#include "checkpoint/checkpoint.h"
 #include "core/json.h"
 #include "ops/loss.h"
+#include "ps/protocol.h"
 
 namespace disttrain {
 
@@ -14,12 +16,14 @@ struct Progress {
   int64_t position = 0;  // samples of this epoch that are done
   Tally tally{};         // over those samples
   int64_t samples = 0;
-  double seconds = 0;  // in training steps
+  double seconds = 0;         // in training steps
+  double seconds_saving = 0;  // for which training stood still
+  Staleness staleness{};
 
   double samples_per_second() const { return static_cast<double>(samples) / seconds; }
 
   Json to_json() const;
-  static Progress from_json(const Json& fields);
+  static Progress of(const Checkpoint& checkpoint);
 };
 
 }  // namespace disttrain

@@ -6,11 +6,31 @@
 #include "core/log.h"
 
 namespace disttrain {
+namespace {
 
-Recorder::Recorder(const Job& job, const Json* state, const Progress& start, int64_t last_step)
+// Seconds are the mean over the workers, and bytes their sum.
+Json describe_costs(std::span<const StepCosts> costs, double steps) {
+  const auto total = [&](double StepCosts::* part) {
+    double sum = 0;
+    for (const StepCosts& worker : costs) sum += worker.*part;
+    return sum / steps;
+  };
+  const auto workers = static_cast<double>(costs.size());
+  return {{"data_seconds", total(&StepCosts::data) / workers},
+          {"compute_seconds", total(&StepCosts::compute) / workers},
+          {"communication_seconds", total(&StepCosts::communication) / workers},
+          {"update_seconds", total(&StepCosts::update) / workers},
+          {"bytes", total(&StepCosts::bytes)}};
+}
+
+}  // namespace
+
+Recorder::Recorder(const Job& job, const Checkpoint* resumed, const Progress& start,
+                   int64_t last_step)
     : job_(job),
       folder_{job.settings.output},
-      metrics_(folder_.metrics(), state != nullptr ? state->at("metrics_bytes").get<int64_t>() : 0),
+      metrics_(folder_.metrics(),
+               resumed != nullptr ? resumed->state().at("metrics_bytes").get<int64_t>() : 0),
       bar_(start.step, last_step, job.settings.epochs) {}
 
 void Recorder::on_step(const Progress& progress) {
@@ -54,20 +74,37 @@ void Recorder::end_checkpoint(const Progress& progress, std::vector<std::string>
              {"metrics_bytes", metrics_.size()},
              {"data_xxh3", job_.data.checksum},
              {"config", write_options(settings)}};
-  publishing_ =
-      std::async(std::launch::async, [this, draft = std::move(draft_), files = std::move(files),
-                                      state = std::move(state)]() mutable {
-        const fs::path fitted = draft->path() / RunFolder::preprocessing_name;
-        files.push_back(describe_file(fitted, job_.arrays->write_fitted(fitted)));
-        write_manifest(draft->path(), files, state);
-        metrics_.sync();
-        std::exchange(draft, {})->publish();
-        folder_.history().prune(job_.settings.checkpoint.keep);
-      });
+  publishing_ = std::async(std::launch::async, [this, draft = std::move(draft_),
+                                                files = std::move(files),
+                                                state = std::move(state)]() mutable {
+    const fs::path fitted = draft->path() / RunFolder::preprocessing_name;
+    files.push_back(describe_file(fitted, job_.arrays->write_fitted(fitted)));
+    write_manifest(draft->path(), files, state);
+    metrics_.sync();
+    std::exchange(draft, {})->publish();
+    folder_.history().prune(job_.settings.checkpoint.keep, job_.settings.checkpoint.monitor_name());
+  });
 }
 
 void Recorder::wait_for_checkpoint() {
   if (publishing_.valid()) publishing_.get();
+}
+
+bool Recorder::beats_best(const Scores& validation) {
+  wait_for_checkpoint();
+  const Rating rating = job_.settings.checkpoint.rating_of(validation);
+  const std::optional<RatedStep> best = folder_.history().best(rating.metric);
+  return !best || rating.beats(best->rating);
+}
+
+// Queued behind the checkpoint's own publishing, so that training need not wait for the disk.
+void Recorder::rate_checkpoint(int64_t step, const Scores& validation) {
+  publishing_ = std::async(std::launch::async,
+                           [this, step, before = std::move(publishing_),
+                            rating = job_.settings.checkpoint.rating_of(validation)]() mutable {
+                             if (before.valid()) before.get();
+                             folder_.history().rate(step, rating, "trainer");
+                           });
 }
 
 void Recorder::export_model(int64_t step) {
@@ -80,17 +117,30 @@ void Recorder::export_model(int64_t step) {
   fitted.publish();
 }
 
-void Recorder::write_summary(const Progress& progress, std::string_view status) {
+void Recorder::write_summary(const Progress& progress, std::string_view status,
+                             std::span<const StepCosts> costs, int64_t timed_steps) {
   wait_for_checkpoint();
-  Json metrics = Json::object();
-  for (const auto& [split, scores] : latest_) metrics[name_of(split)] = to_json(scores);
-  write_json(folder_.summary(), {{"status", status},
-                                 {"steps", progress.step},
-                                 {"samples", progress.samples},
-                                 {"seconds", progress.seconds},
-                                 {"samples_per_second", progress.samples_per_second()},
-                                 {"restarts", 0},
-                                 {"metrics", metrics}});
+  Json summary{{"status", status},
+               {"steps", progress.step},
+               {"samples", progress.samples},
+               {"seconds", progress.seconds},
+               {"seconds_saving", progress.seconds_saving},
+               {"samples_per_second", progress.samples_per_second()},
+               {"restarts", job_.restarts},
+               {"metrics", Json::object()}};
+  for (const auto& [split, scores] : latest_) summary["metrics"][name_of(split)] = to_json(scores);
+  if (const auto best = folder_.history().best(job_.settings.checkpoint.monitor_name())) {
+    summary["best"] = {{"step", best->step}, {best->rating.metric, best->rating.value}};
+  }
+  if (const Staleness seen = progress.staleness; seen.count > 0) {
+    summary["staleness"] = {
+        {"max", seen.most},
+        {"mean", static_cast<double>(seen.sum) / static_cast<double>(seen.count)}};
+  }
+  if (timed_steps > 0)
+    summary["per_step"] = describe_costs(costs, static_cast<double>(timed_steps));
+  for (const StepCosts& worker : costs) summary["steps_by_worker"].push_back(worker.steps);
+  write_json(folder_.summary(), summary);
 }
 
 }  // namespace disttrain

@@ -10,14 +10,14 @@
 #include "train/job.h"
 #include "train/progress.h"
 #include "train/run_folder.h"
+#include "train/stepper.h"
 
 namespace disttrain {
 
 // The chief worker's duties: the terminal, and everything in the run's folder but the shards.
 class Recorder {
  public:
-  // `state` is that of the checkpoint resumed from, if any.
-  Recorder(const Job& job, const Json* state, const Progress& start, int64_t last_step);
+  Recorder(const Job& job, const Checkpoint* resumed, const Progress& start, int64_t last_step);
 
   void on_step(const Progress& progress);
   void on_scores(const Progress& progress, Split split, const Scores& scores);
@@ -29,8 +29,14 @@ class Recorder {
   // Syncs and publishes it in the background.
   void end_checkpoint(const Progress& progress, std::vector<std::string> files);
 
+  bool beats_best(const Scores& validation);
+  void rate_checkpoint(int64_t step, const Scores& validation);
+
   void export_model(int64_t step);
-  void write_summary(const Progress& progress, std::string_view status);
+
+  // `costs` are each worker's, over `timed_steps`.
+  void write_summary(const Progress& progress, std::string_view status,
+                     std::span<const StepCosts> costs, int64_t timed_steps);
 
  private:
   void wait_for_checkpoint();

@@ -13,6 +13,8 @@ struct RunFolder {
 
   fs::path config() const { return path / "config.json"; }
   fs::path metrics() const { return path / "metrics.jsonl"; }
+  fs::path evaluations() const { return path / "evaluations.jsonl"; }
+  fs::path plan() const { return path / "plan.json"; }
   fs::path summary() const { return path / "summary.json"; }
   fs::path model() const { return path / "model.safetensors"; }
   fs::path preprocessing() const { return path / preprocessing_name; }

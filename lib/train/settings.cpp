@@ -1,5 +1,8 @@
 #include "train/settings.h"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -10,6 +13,8 @@ namespace {
 
 constexpr double default_checkpoint_seconds = 600;
 
+constexpr std::array monitor_names{"loss", "rmse", "accuracy", "auc", "hr@10", "ndcg@10"};
+
 bool names_optimizer(const Json& config) {
   const auto section = config.find("optimizer");
   return section != config.end() && (section->is_string() || section->contains("type"));
@@ -18,13 +23,20 @@ bool names_optimizer(const Json& config) {
 }  // namespace
 
 void ClusterSettings::declare(Options& options) {
-  options.add("workers", workers, "Worker processes. By default, one for each physical core.",
+  options.add("workers", workers,
+              "Worker processes. By default, one a physical core; under `auto`, what the cost "
+              "model finds fastest.",
               {.min = 1, .max = 4096});
   options.add("threads", threads, "Compute threads a worker. By default, its share of the cores.",
               {.min = 1, .max = 1024});
   options.add_choice("transport", transport,
                      "What carries traffic. `auto` is shared memory (`shm`) within a host.",
                      {"auto", "gloo", "shm"});
+  options.add("max_restarts", max_restarts,
+              "How often in a row a job that lost a rank starts again from the same checkpoint.");
+  options.add("timeout_seconds", timeout_seconds,
+              "A rank that shows no life for this long counts as lost.", at_least_one);
+  options.add("evaluator", evaluator, "Scores each checkpoint in a process of its own.");
 }
 
 void CheckpointSettings::declare(Options& options) {
@@ -32,7 +44,22 @@ void CheckpointSettings::declare(Options& options) {
   options.add("every_epochs", every_epochs, "Saves after every this many epochs.", at_least_one);
   options.add("every_seconds", every_seconds,
               "Saves when this long has passed. With none of the three, 600.", positive);
-  options.add("keep", keep, "How many of the newest checkpoints stay.", at_least_one);
+  options.add("keep", keep, "How many of the newest checkpoints stay. The best stays too.",
+              at_least_one);
+  options.add("best", best,
+              "Also saves after each epoch that has the best validation score so far.");
+  options.add_choice("monitor", monitor, "The validation metric that says which is best.",
+                     {monitor_names.begin(), monitor_names.end()});
+}
+
+std::string CheckpointSettings::monitor_name() const {
+  return monitor_names.at(static_cast<size_t>(monitor));
+}
+
+Rating CheckpointSettings::rating_of(const Scores& scores) const {
+  const auto found = std::ranges::find(scores, monitor_name(), &Scores::value_type::first);
+  return {monitor_name(), found == scores.end() ? NAN : found->second,
+          monitor == Monitor::loss || monitor == Monitor::rmse};
 }
 
 double CheckpointSettings::interval_seconds() const {
@@ -78,6 +105,10 @@ void Settings::declare(Options& options) {
               "Samples a step, over all workers. By default, the model's own; on a graph, all "
               "training nodes.",
               {.min = 1, .max = 1 << 30});
+  options.add("accumulation_steps", accumulation_steps,
+              "Computes each batch in this many passes, to save memory. Only batch norm sees the "
+              "difference.",
+              {.min = 1, .max = 1e6});
   options.add("max_steps", max_steps, "Stops, with a checkpoint, at this step.", at_least_one);
   options.add("seed", seed, "Fixes first weights, order, dropout, augmentation and negatives.");
   options.add_choice("device", device, "Where to compute. This build has only the CPU.",

@@ -7,125 +7,145 @@
 #include "train/metrics.h"
 
 namespace disttrain {
-namespace {
 
-int64_t steps_from(const Job& job, int64_t position) {
-  return divide_up(job.train_size() - position, job.batch_size);
-}
-
-int64_t count_steps(const Job& job, const Progress& start) {
-  const int64_t later_epochs = job.settings.epochs - start.epoch;
-  if (later_epochs < 0) return start.step;
-  return start.step + steps_from(job, start.position) + later_epochs * steps_from(job, 0);
-}
-
-// Many small batches, so that refills are rare; few large ones, so that memory stays low.
-int64_t prefetch_depth(const Job& job) {
-  int64_t floats = 0;
-  for (const Input& input : job.graph.signature.inputs) floats += element_count(input.shape);
-  const int64_t rows = divide_up(std::min(job.batch_size, job.train_size()), job.plan.workers);
-  return job.graph.signature.is_graph ? 2 : std::clamp<int64_t>((1 << 18) / (floats * rows), 3, 8);
-}
-
-}  // namespace
-
-Trainer::Trainer(const Job& job, const Origin& origin, Group& workers, Group& cluster,
-                 std::function<bool()> wants_stop)
+Trainer::Trainer(const Job& job, const Origin& origin, Groups& groups, Supervision supervision)
     : job_(job),
-      workers_(workers),
-      wants_stop_(std::move(wants_stop)),
-      start_(origin.checkpoint != nullptr
-                 ? Progress::from_json(origin.checkpoint->state().at("progress"))
-                 : Progress{}),
-      progress_(start_),
-      total_steps_(count_steps(job, start_)),
-      last_step_(std::min(total_steps_, job.settings.max_steps.value_or(total_steps_))),
-      saved_step_(start_.step),
-      engine_(job.graph, job.plan, origin, workers, cluster),
-      executor_(job.graph, workers),
-      prefetcher_(
-          [this](int64_t index, Batch& batch) { job_.dataset->fill(request_for(index), batch); },
-          prefetch_depth(job)) {
-  if (workers.rank() != 0) return;
-  const Json* state = origin.checkpoint != nullptr ? &origin.checkpoint->state() : nullptr;
-  recorder_ = std::make_unique<Recorder>(job, state, start_, last_step_);
-}
-
-// The batch `index` steps after the start: a sum, so resuming costs the same at any position.
-BatchRequest Trainer::request_for(int64_t index) const {
-  int64_t epoch = start_.epoch;
-  int64_t position = start_.position + index * job_.batch_size;
-  if (const int64_t later = index - steps_from(job_, start_.position); later >= 0) {
-    epoch += 1 + later / steps_from(job_, 0);
-    position = later % steps_from(job_, 0) * job_.batch_size;
+      workers_(groups.workers),
+      supervision_(std::move(supervision)),
+      progress_(origin.checkpoint != nullptr ? Progress::of(*origin.checkpoint) : Progress{}),
+      engine_(job.graph, job.plan, origin, groups),
+      executor_(job.graph, workers_, job.plan.traffic.local_batch_norm ? alone_ : workers_),
+      stepper_(job, progress_, engine_, executor_, groups),
+      last_step_(std::min(stepper_.total_steps(),
+                          job.settings.max_steps.value_or(stepper_.total_steps()))),
+      saved_step_(progress_.step),
+      timed_from_(progress_.step) {
+  if (workers_.rank() == 0) {
+    recorder_ = std::make_unique<Recorder>(job, origin.checkpoint, progress_, last_step_);
   }
-  return {.positions = {position, std::min(job_.train_size(), position + job_.batch_size)},
-          .random = Random(job_.settings.seed)["data"][epoch],
-          .worker = workers_.rank(),
-          .workers = workers_.size()};
+  workers_.barrier();  // so that no worker's start-up counts as another's training time
 }
 
 void Trainer::run() {
   const bool finished = train() && score_test();
   save();
-  engine_.stop_servers();
-  if (!recorder_) return;
-  const char* status = progress_.step >= total_steps_ ? "completed" : "stopped";
-  if (finished) recorder_->export_model(progress_.step);
-  recorder_->write_summary(progress_, finished ? status : "interrupted");
+  supervision_.enter(Phase::saving);
+  if (finished && recorder_) recorder_->export_model(progress_.step);
+  const char* status = progress_.step >= stepper_.total_steps() ? "completed" : "stopped";
+  finish(finished ? status : "interrupted");
 }
 
-// A checkpoint is taken straight after its step, before any scoring. So there is one state for each
-// step, and a resumed run scores and logs just as the uninterrupted one would.
+void Trainer::run_trial(int64_t warmup_steps) {
+  const auto train_to = [&](int64_t limit) {
+    while (progress_.step < limit) {
+      if (advance(limit).stop) return false;
+    }
+    return true;
+  };
+  if (!train_to(warmup_steps)) return finish("interrupted");
+  timed_from_ = progress_.step;
+  stepper_.costs = {};
+  progress_.samples = 0;
+  progress_.seconds = 0;
+  // The loss reached is that of the last tenth.
+  if (!train_to(last_step_ - divide_up(last_step_ - warmup_steps, 10)))
+    return finish("interrupted");
+  progress_.tally = {};
+  if (!train_to(last_step_)) return finish("interrupted");
+  if (recorder_)
+    recorder_->on_scores(progress_, Split::train,
+                         scores_of(job_.graph.signature.task, progress_.tally));
+  finish("stopped");
+}
+
+// A checkpoint holds the state straight after its step, before anything is logged for it. So there
+// is one state for each step, and a resumed run scores and logs just as the uninterrupted one
+// would.
 bool Trainer::train() {
-  workers_.barrier();  // so that no worker's start-up counts as another's training time
   while (true) {
     if ((is_epoch_done() || is_done()) && !score_epoch()) return false;
     if (is_done()) return true;
-    if (!step()) return false;
+    const int64_t every = job_.settings.checkpoint.every_steps.value_or(last_step_);
+    const Vote verdict = advance(std::min(last_step_, round_up(progress_.step + 1, every)));
+    if (verdict.save || is_save_due()) save();
+    if (verdict.stop) return false;
   }
 }
 
-bool Trainer::step() {
+Vote Trainer::own_vote() const {
+  return {.save = since_save_.seconds() >= job_.settings.checkpoint.interval_seconds(),
+          .stop = supervision_.wants_stop()};
+}
+
+Vote Trainer::advance(int64_t limit) {
+  supervision_.enter(Phase::training);
   const Stopwatch watch;
-  const int64_t batch_size = request_for(progress_.step - start_.step).positions.size();
   if (is_epoch_done()) {
     ++progress_.epoch;
     progress_.position = 0;
     progress_.tally = {};
   }
-  const int64_t number = ++progress_.step;
-  const Batch& batch = prefetcher_.next();
-  const Pass pass{.batch = batch,
-                  .parameters = engine_.fetch(batch),
-                  .training = true,
-                  .random = Random(job_.settings.seed)["step"][number],
-                  .on_gradient = [this](int parameter) { engine_.on_gradient(parameter); }};
-  const std::span<const float> outputs = executor_.forward(pass);
-  output_gradient_.resize(outputs.size());
-  // Every sample weighs the same in the global batch, whichever worker has it.
-  const Tally tally = compute_loss(job_.graph.signature, outputs, batch.labels, output_gradient_,
-                                   1 / static_cast<float>(batch_size));
-  executor_.backward(output_gradient_);
-
-  const bool save_by_time = since_save_.seconds() >= job_.settings.checkpoint.interval_seconds();
-  const Vote verdict =
-      engine_.commit({.tally = tally, .save = save_by_time, .stop = wants_stop_()},
-                     job_.settings.optimizer->update(
-                         number, job_.settings.schedule->factor(number, total_steps_)));
+  const bool stale = job_.plan.traffic.is_stale();
+  int64_t last = std::min(
+      limit, progress_.step + (stale ? stepper_.steps_left_in_epoch(progress_.position) : 1));
+  const Vote verdict = stale ? stale_stretch(last) : stepper_.step(last, own_vote());
   if (!verdict.finite) {
     throw Error(
         "training diverged at step {}: the loss or a gradient is not finite. Try a lower "
         "optimizer.lr",
-        number);
+        last);
   }
-  progress_.position += batch_size;
-  progress_.samples += batch_size;
+  const int64_t samples =
+      std::min((last - progress_.step) * job_.batch_size, job_.train_size() - progress_.position);
+  progress_.step = last;
+  progress_.position += samples;
+  progress_.samples += samples;
   progress_.tally += verdict.tally;
   progress_.seconds += watch.seconds();
   if (recorder_) recorder_->on_step(progress_);
-  if (verdict.save || is_save_due()) save();
-  return !verdict.stop;
+  return verdict;
+}
+
+// Does the steps that the first server hands out, then drains and meets the other workers. Sets
+// `last` to the step that the stretch really ended at, or else to the first that was not finite.
+Vote Trainer::stale_stretch(int64_t& last) {
+  const Stopwatch watch;
+  Vote own;
+  int64_t reached = 0;
+  Staleness seen;
+  while (true) {
+    own += own_vote();
+    int64_t number = 0;
+    stepper_.charge(&StepCosts::communication, [&] {
+      number = engine_.servers().claim(
+          {progress_.step, last, own.save || own.stop || !own.finite ? 1 : 0});
+      if (number == 0) seen = engine_.servers().drain();
+    });
+    if (number == 0) break;
+    if (own.finite) reached = number;
+    own += stepper_.step_alone(number);
+    if (!recorder_) continue;
+    Progress guess = progress_;
+    guess.step = number;
+    guess.samples += (number - progress_.step) * job_.batch_size;
+    guess.seconds += watch.seconds();
+    guess.tally += own.tally;
+    recorder_->on_step(guess);
+  }
+  Vote verdict;
+  int64_t first_bad = last;
+  last = 0;
+  for (MessageReader& message :
+       workers_.allgather(Message().add_value(own).add_value(reached).add_value(seen))) {
+    const auto vote = message.value<Vote>();
+    const auto step = message.value<int64_t>();
+    verdict += vote;
+    last = std::max(last, step);
+    if (!vote.finite) first_bad = std::min(first_bad, step);
+    progress_.staleness += message.value<Staleness>();
+  }
+  if (!verdict.finite) last = first_bad;
+  return verdict;
 }
 
 bool Trainer::is_save_due() const {
@@ -134,36 +154,59 @@ bool Trainer::is_save_due() const {
          (when.every_epochs && is_epoch_done() && progress_.epoch % *when.every_epochs == 0);
 }
 
+std::optional<Scores> Trainer::score(Split split) {
+  supervision_.enter(Phase::evaluating);
+  if (job_.dataset->size(split) == 0) return Scores{};
+  return evaluate(job_, split, engine_, executor_, workers_, supervision_.wants_stop);
+}
+
 bool Trainer::score_epoch() {
-  std::optional<Scores> validation;
-  if (job_.dataset->size(Split::validation) > 0) {
-    validation = evaluate(job_, Split::validation, engine_, executor_, workers_, wants_stop_);
-    if (!validation) return false;
+  const std::optional<Scores> validation = score(Split::validation);
+  if (!validation) return false;
+  if (job_.settings.checkpoint.best) {
+    double improved = recorder_ && recorder_->beats_best(*validation) ? 1 : 0;
+    workers_.allreduce(std::span(&improved, 1));
+    if (improved > 0) save();
   }
   if (!recorder_) return true;
   recorder_->on_scores(progress_, Split::train,
                        scores_of(job_.graph.signature.task, progress_.tally));
-  if (validation) recorder_->on_scores(progress_, Split::validation, *validation);
+  if (!validation->empty()) {
+    recorder_->on_scores(progress_, Split::validation, *validation);
+    if (saved_step_ == progress_.step) recorder_->rate_checkpoint(saved_step_, *validation);
+  }
   recorder_->print_epoch(progress_);
   return true;
 }
 
 bool Trainer::score_test() {
-  if (job_.dataset->size(Split::test) == 0) return true;
-  const auto scores = evaluate(job_, Split::test, engine_, executor_, workers_, wants_stop_);
-  if (scores && recorder_) recorder_->on_scores(progress_, Split::test, *scores);
+  const std::optional<Scores> scores = score(Split::test);
+  if (scores && !scores->empty() && recorder_)
+    recorder_->on_scores(progress_, Split::test, *scores);
   return scores.has_value();
 }
 
 void Trainer::save() {
   if (std::exchange(saved_step_, progress_.step) == progress_.step) return;
+  supervision_.enter(Phase::saving);
+  const Stopwatch watch;
   if (recorder_) recorder_->begin_checkpoint(progress_.step);
   workers_.barrier();
   const RunFolder folder{job_.settings.output};
   std::vector<std::string> files =
       engine_.save(Draft::path_for(folder.history().path_for(progress_.step)));
+  progress_.seconds_saving += watch.seconds();
   if (recorder_) recorder_->end_checkpoint(progress_, std::move(files));
   since_save_.lap();
+}
+
+void Trainer::finish(std::string_view status) {
+  engine_.servers().stop();
+  std::vector<StepCosts> costs;
+  for (MessageReader& message : workers_.allgather(Message().add_value(stepper_.costs))) {
+    costs.push_back(message.value<StepCosts>());
+  }
+  if (recorder_) recorder_->write_summary(progress_, status, costs, progress_.step - timed_from_);
 }
 
 }  // namespace disttrain

@@ -1,51 +1,57 @@
 #pragma once
 
-#include <functional>
 #include <memory>
+#include <optional>
 
-#include "data/prefetcher.h"
-#include "engine/engine.h"
 #include "train/recorder.h"
+#include "train/stepper.h"
+#include "train/supervision.h"
 
 namespace disttrain {
 
 // The training loop of one worker.
 class Trainer {
  public:
-  Trainer(const Job& job, const Origin& origin, Group& workers, Group& cluster,
-          std::function<bool()> wants_stop);
+  Trainer(const Job& job, const Origin& origin, Groups& groups, Supervision supervision);
 
   // Trains to the end, or until any worker wants to stop. Either way it leaves a checkpoint.
   void run();
 
+  // Trains to the end for timing alone: nothing is scored or saved. The first steps do not count.
+  void run_trial(int64_t warmup_steps);
+
  private:
-  BatchRequest request_for(int64_t index) const;
   bool is_done() const { return progress_.step >= last_step_; }
   bool is_epoch_done() const { return progress_.position >= job_.train_size(); }
   bool is_save_due() const;
+  Vote own_vote() const;
+
+  // Takes one step; or under a stale plan as many as there are until `limit` or the epoch's end.
+  Vote advance(int64_t limit);
+  Vote stale_stretch(int64_t& last);
 
   // These return false if a worker wants to stop.
   bool train();
-  bool step();
   bool score_epoch();
   bool score_test();
+  std::optional<Scores> score(Split split);
 
   void save();
+  void finish(std::string_view status);
 
   const Job& job_;
   Group& workers_;
-  std::function<bool()> wants_stop_;
-  const Progress start_;
+  Supervision supervision_;
   Progress progress_;
-  int64_t total_steps_;  // of all epochs, which is the schedule's span
+  Engine engine_;
+  Group alone_;
+  Executor executor_;
+  Stepper stepper_;
   int64_t last_step_;
   int64_t saved_step_;
+  int64_t timed_from_;  // the step after which `stepper_.costs` began
   Stopwatch since_save_;
-  Engine engine_;
-  Executor executor_;
   std::unique_ptr<Recorder> recorder_;  // on worker 0
-  std::vector<float> output_gradient_;
-  Prefetcher prefetcher_;
 };
 
 }  // namespace disttrain

@@ -6,25 +6,12 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "core/error.h"
 #include "core/safetensors.h"
 
 namespace disttrain::testing {
 
-// The space is there to catch careless quoting.
-TempFolder::TempFolder() {
-  std::string name = fs::temp_directory_path() / "disttrain test-XXXXXX";
-  if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot make {}", name);
-  path_ = fs::canonical(name);
-}
-
-TempFolder::~TempFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
 fs::path TempFolder::write(const fs::path& name, std::string_view content) const {
-  fs::path file = path_ / name;
+  fs::path file = path() / name;
   fs::create_directories(file.parent_path());
   std::ofstream(file, std::ios::binary) << content;
   return file;

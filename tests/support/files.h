@@ -8,21 +8,14 @@
 
 namespace disttrain::testing {
 
-class TempFolder {
+class TempFolder : public TemporaryFolder {
  public:
-  TempFolder();
-  TempFolder(const TempFolder&) = delete;
-  TempFolder& operator=(const TempFolder&) = delete;
-  ~TempFolder();
+  TempFolder() : TemporaryFolder("disttrain test") {}  // the space catches careless quoting
 
-  const fs::path& path() const { return path_; }
-  fs::path operator/(const fs::path& name) const { return path_ / name; }
+  fs::path operator/(const fs::path& name) const { return path() / name; }
 
   // Makes the file, and the folders above it.
   fs::path write(const fs::path& name, std::string_view content) const;
-
- private:
-  fs::path path_;
 };
 
 std::string read_file(const fs::path& path);

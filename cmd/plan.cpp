@@ -1,0 +1,57 @@
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cmd/commands.h"
+#include "config/read.h"
+#include "core/text.h"
+#include "launch/fit.h"
+#include "launch/measure.h"
+#include "report/table.h"
+
+namespace disttrain {
+namespace {
+
+void print_plan(const Job& job, const Estimate& estimate, const Machine& machine) {
+  const Plan& plan = job.plan;
+  std::vector<std::vector<std::string>> rows{{"parameter", "shape", "size", "lives", "why"}};
+  for (size_t index = 0; index < plan.placements.size(); ++index) {
+    const Parameter& parameter = job.graph.parameters[index];
+    if (!parameter.is_trained()) continue;
+    rows.push_back({parameter.name, fmt::format("{}", fmt::join(parameter.shape, " x ")),
+                    human_bytes(4 * static_cast<double>(parameter.size())),
+                    plan.placements[index].describe(), plan.reasons[index]});
+  }
+  const bool served = plan.servers > 0;
+  fmt::print("{}\n", format_table(rows, "lrrll"));
+  fmt::print("cluster   {} of {}{}, on {} of {}\n", counted(plan.workers, "worker"),
+             counted(job.settings.cluster.threads.value_or(1), "thread"),
+             served ? " and " + counted(plan.servers, "server") : "",
+             counted(machine.hosts, "host"), counted(machine.cores_per_host, "core"));
+  fmt::print("memory    {} a worker{}; {} of a host's {}\n", human_bytes(estimate.worker_memory),
+             served ? ", up to " + human_bytes(estimate.server_memory) + " a server" : "",
+             human_bytes(estimate.host_memory), human_bytes(machine.memory_gb * 1e9));
+  fmt::print("traffic   {} a step, over all ranks\n", human_bytes(estimate.bytes));
+  fmt::print("step      about {}: {} compute, {} communication, {} update\n",
+             human_duration(estimate.seconds()), human_duration(estimate.compute_seconds),
+             human_duration(estimate.communication_seconds),
+             human_duration(estimate.update_seconds));
+}
+
+}  // namespace
+
+int plan_command(const Target& config, const std::string& cluster_file) {
+  Machine machine;
+  if (!cluster_file.empty()) read_options(Document(cluster_file), machine);
+  Job job = Job::prepare(load_config(config.path, config.overrides), catalogues());
+  if (cluster_file.empty())
+    machine = this_machine(Cores::detect(), job.settings.cluster.uses_gloo());
+  const Estimate estimate = fit(job, machine);
+  print_plan(job, estimate, machine);
+  write_results(config, describe_plan(job, estimate));
+  std::fflush(stdout);
+  check_memory(job, estimate, machine);
+  return 0;
+}
+
+}  // namespace disttrain

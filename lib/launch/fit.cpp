@@ -1,0 +1,139 @@
+#include "launch/fit.h"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "core/text.h"
+#include "store/row_index.h"
+
+namespace disttrain {
+namespace {
+
+// Counts the distinct ids in some real batches. They are drawn with a seed of their own, so that
+// the plan does not depend on the run's.
+double count_touched(const Job& job, int table, int shares) {
+  const auto reads_table = [&](const Node& node) {
+    const auto* embedding = std::get_if<op::Embedding>(&node.operation);
+    return embedding != nullptr && embedding->table == table;
+  };
+  const int input =
+      std::get<op::Embedding>(std::ranges::find_if(job.graph.nodes, reads_table)->operation).input;
+  const int64_t size = std::min(job.batch_size, job.train_size());
+  const int tries = static_cast<int>(std::clamp<int64_t>(20'000 * int64_t{shares} / size, 1, 64));
+  Batch batch;
+  RowIndex index;
+  std::vector<int64_t> slots;
+  int64_t total = 0;
+  for (int attempt = 0; attempt < tries; ++attempt) {
+    const auto share = static_cast<int>(int64_t{attempt} * shares / tries);
+    job.dataset->fill({Split::train, {0, size}, Random(attempt), share, shares}, batch);
+    index.reset(batch.rows());
+    index.add(batch.inputs[input].ids, slots);
+    total += std::ssize(index.distinct());
+  }
+  return static_cast<double>(total) / tries;
+}
+
+Workload workload_of(const Job& job) {
+  Workload workload{.graph = job.graph,
+                    .rows = std::min(job.batch_size, job.train_size()),
+                    .passes = job.settings.accumulation_steps,
+                    .state_count = state_count(job.settings.optimizer->rule())};
+  if (job.graph.signature.is_graph) {
+    Batch whole;
+    job.dataset->fill({}, whole);
+    workload.rows = whole.rows();
+    workload.edges = std::ssize(whole.edges.neighbours);
+  }
+  workload.touched = [&job, known = std::map<std::pair<int, int>, double>()](int table,
+                                                                             int shares) mutable {
+    const auto [entry, is_new] = known.try_emplace({table, shares});
+    if (is_new) entry->second = count_touched(job, table, shares);
+    return entry->second;
+  };
+  return workload;
+}
+
+// Workers a host to choose from: one a core, or under `auto` any even split of the cores.
+std::vector<int64_t> splits_of(const Job& job, int64_t cores) {
+  const int64_t most = std::max<int64_t>(1, cores / job.settings.cluster.threads.value_or(1));
+  if (job.settings.cluster.threads || !job.settings.strategy->is_automatic()) return {most};
+  std::vector<int64_t> splits;
+  for (int64_t threads = 1; threads <= cores; ++threads) {
+    if (splits.empty() || splits.back() != cores / threads) splits.push_back(cores / threads);
+  }
+  return splits;
+}
+
+}  // namespace
+
+Estimate fit(Job& job, const Machine& machine) {
+  const ClusterSettings given = job.settings.cluster;
+  const auto hosts = static_cast<int>(machine.hosts);
+  const Plan alone = job.settings.strategy->plan(job.graph.parameters, 1, hosts);
+  const int64_t cores =
+      machine.cores_per_host - (alone.dedicated_servers ? divide_up(alone.servers, hosts) : 0);
+  if (cores < 1) {
+    throw InputError("strategy.dedicated: {} would leave none of {} to the workers",
+                     counted(alone.servers, "server"), counted(machine.cores_per_host, "core"));
+  }
+  const Workload workload = workload_of(job);
+  const auto try_workers = [&](int64_t workers) {
+    const auto threads = static_cast<int>(
+        given.threads.value_or(std::max<int64_t>(1, cores / divide_up(workers, hosts))));
+    job.place(static_cast<int>(workers), threads, hosts);
+    const CostModel model(workload, machine, threads, !given.uses_gloo());
+    model.complete(job.plan);
+    const Estimate estimate = model.estimate(job.plan);
+    return std::pair(estimate, model.fits(estimate));
+  };
+  if (given.workers) return try_workers(*given.workers).first;
+
+  std::vector<int64_t> counts = splits_of(job, cores);
+  for (int64_t& count : counts) count = std::clamp<int64_t>(count * hosts, 1, workload.rows);
+  const auto cost = [&](int64_t workers) {
+    const auto [estimate, fits] = try_workers(workers);
+    return std::pair(!fits, estimate.seconds());
+  };
+  return try_workers(std::ranges::min(counts, {}, cost)).first;
+}
+
+void check_memory(const Job& job, const Estimate& estimate, const Machine& machine) {
+  if (estimate.host_memory <= machine.memory_gb * 1e9) return;
+  throw InputError(
+      "this plan needs {} on a host, which has {}: {} for each of {}{}. Try the strategy sharded, "
+      "fewer workers, or accumulation_steps",
+      human_bytes(estimate.host_memory), human_bytes(machine.memory_gb * 1e9),
+      human_bytes(estimate.worker_memory),
+      counted(divide_up(job.plan.workers, machine.hosts), "worker"),
+      job.plan.servers > 0 ? ", and up to " + human_bytes(estimate.server_memory) + " for a server"
+                           : "");
+}
+
+Json describe_plan(const Job& job, const Estimate& estimate) {
+  Json parameters = Json::array();
+  for (size_t index = 0; index < job.graph.parameters.size(); ++index) {
+    const Parameter& parameter = job.graph.parameters[index];
+    parameters.push_back({{"name", parameter.name},
+                          {"shape", parameter.shape},
+                          {"bytes", parameter.size() * sizeof(float)},
+                          {"placement", job.plan.placements[index].describe()},
+                          {"reason", job.plan.reasons[index]}});
+  }
+  return {{"strategy", job.settings.strategy.type},
+          {"workers", job.plan.workers},
+          {"threads", job.settings.cluster.threads.value_or(1)},
+          {"servers", job.plan.servers},
+          {"bytes_per_step", estimate.bytes},
+          {"seconds_per_step", estimate.seconds()},
+          {"compute_seconds", estimate.compute_seconds},
+          {"communication_seconds", estimate.communication_seconds},
+          {"update_seconds", estimate.update_seconds},
+          {"worker_memory", estimate.worker_memory},
+          {"server_memory", estimate.server_memory},
+          {"host_memory", estimate.host_memory},
+          {"parameters", parameters}};
+}
+
+}  // namespace disttrain

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "plan/cost.h"
+#include "train/job.h"
+
+namespace disttrain {
+
+// Fills in the workers and threads that the config leaves open, and completes the plan for them.
+Estimate fit(Job& job, const Machine& machine);
+
+// Throws, with the figures, if the job cannot fit the machine's memory.
+void check_memory(const Job& job, const Estimate& estimate, const Machine& machine);
+
+// The plan and its estimate, as `disttrain plan --json` and a run's plan.json have them.
+Json describe_plan(const Job& job, const Estimate& estimate);
+
+}  // namespace disttrain

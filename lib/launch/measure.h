@@ -1,0 +1,12 @@
+#pragma once
+
+#include "launch/cores.h"
+#include "plan/machine.h"
+
+namespace disttrain {
+
+// This machine, with the local link that `gloo` says. Speeds are measured once and kept in the
+// user's cache, so that the same config gets the same plan, and so the same bits, every time.
+Machine this_machine(const Cores& cores, bool gloo);
+
+}  // namespace disttrain

@@ -1,0 +1,52 @@
+#include "store/gradient_sum.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/row_copy.h"
+#include "core/vectors.h"
+
+namespace disttrain {
+
+void sum_dense(std::span<MessageReader> workers, std::optional<HalfFormat> format,
+               std::span<float> sum) {
+  std::vector<const float*> parts;
+  for (MessageReader& worker : workers) {
+    if (format) {
+      widen(*format, worker.array<uint16_t>(std::ssize(sum)).data(), sum,
+            &worker != workers.data());
+    } else {
+      parts.push_back(worker.array<float>(std::ssize(sum)).data());
+    }
+  }
+  if (!format) sum_in_order(parts, sum);
+}
+
+void RowSum::reduce(std::span<MessageReader> workers) {
+  parts_.clear();
+  int64_t total = 0;
+  for (MessageReader& worker : workers) {
+    const std::span<const int64_t> ids = read_rows(worker);
+    parts_.push_back({ids, worker.array<float>(std::ssize(ids) * width_)});
+    total += std::ssize(ids);
+  }
+  if (parts_.size() == 1) return;
+  index_.reset(total);
+  sums_.assign(total * width_, 0);
+  for (const Part& part : parts_) {
+    index_.add(part.rows, slots_);
+    add_rows({part.values.data(), width_}, {sums_.data(), width_, slots_.data()},
+             std::ssize(slots_), width_);
+  }
+  parts_ = {{index_.distinct(), std::span(sums_).first(index_.distinct().size() * width_)}};
+}
+
+std::span<const int64_t> RowSum::read_rows(MessageReader& message) const {
+  const std::span<const int64_t> ids = message.array<int64_t>();
+  if (std::ranges::any_of(ids, [&](int64_t id) { return id < 0 || id >= row_count_; })) {
+    throw Error("another rank named a row that the table does not have");
+  }
+  return ids;
+}
+
+}  // namespace disttrain

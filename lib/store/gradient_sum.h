@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "comm/message.h"
+#include "core/half.h"
+#include "store/row_index.h"
+
+// Sums one piece's gradient from each worker's message, in the order of the messages.
+namespace disttrain {
+
+// A dense gradient is one array, of floats or of halves.
+void sum_dense(std::span<MessageReader> workers, std::optional<HalfFormat> format,
+               std::span<float> sum);
+
+// A table's gradient is a list of distinct rows, numbered within the piece, and then their values.
+class RowSum {
+ public:
+  RowSum(int64_t row_count, int64_t width) : row_count_(row_count), width_(width) {}
+
+  // The results may point into the messages.
+  void reduce(std::span<MessageReader> workers);
+  std::span<const int64_t> rows() const { return parts_[0].rows; }
+  std::span<const float> values() const { return parts_[0].values; }
+
+  // Reads a list of rows, and refuses any that the piece does not have.
+  std::span<const int64_t> read_rows(MessageReader& message) const;
+
+ private:
+  struct Part {
+    std::span<const int64_t> rows;
+    std::span<const float> values;
+  };
+
+  int64_t row_count_;
+  int64_t width_;
+  std::vector<Part> parts_;  // after `reduce`, just their sum
+  RowIndex index_;
+  std::vector<int64_t> slots_;
+  std::vector<float> sums_;
+};
+
+}  // namespace disttrain

@@ -1,0 +1,97 @@
+#include "train/evaluator.h"
+
+#include <fcntl.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+#include <thread>
+
+#include "core/text.h"
+#include "train/compatibility.h"
+#include "train/evaluate.h"
+#include "train/progress.h"
+
+namespace disttrain {
+namespace {
+
+bool has_ended(const RunFolder& folder) {
+  if (fs::exists(folder.summary()) && read_json(folder.summary()).at("status") != "running")
+    return true;
+  return !fs::exists(folder.lock()) ||
+         File(folder.lock(), O_WRONLY).lock(/*wait=*/false);  // it was killed
+}
+
+// Drops a line that a crash cut short, and returns the steps of the others.
+std::set<int64_t> scored_steps(const File& log, Split split) {
+  std::string text = read_text(log.path(), log.size());
+  text.erase(text.rfind('\n') + 1);
+  fs::resize_file(log.path(), text.size());
+  std::set<int64_t> steps;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    const Json event = parse_json(line, log.path().string());
+    if (event.at("split") == name_of(split)) steps.insert(event.at("step").get<int64_t>());
+  }
+  return steps;
+}
+
+}  // namespace
+
+Split held_out_split(const Job& job) {
+  return job.dataset->size(Split::validation) > 0 ? Split::validation : Split::test;
+}
+
+std::string describe_evaluation(Json event) {
+  const std::string lead = fmt::format("step {}   {}: ", with_commas(event.at("step")),
+                                       event.at("split").get<std::string>());
+  const bool is_best = event.value("best_step", Json()) == event.at("step");
+  for (const char* key : {"step", "epoch", "split", "best_step"}) event.erase(key);
+  return lead + describe_scores(event) + (is_best ? "   (the best so far)" : "");
+}
+
+Json evaluation_event(const Checkpoint& checkpoint, Split split, const Scores& scores) {
+  const Progress progress = Progress::of(checkpoint);
+  return event_of(progress.step, progress.epoch, name_of(split), scores);
+}
+
+std::optional<Scores> score_checkpoint(const Job& job, const Checkpoint& checkpoint, Split split,
+                                       const std::function<bool()>& wants_stop) {
+  check_resumable(job, checkpoint);
+  const Plan plan{.placements = std::vector<Placement>(job.graph.parameters.size())};
+  Groups alone;
+  Engine engine(job.graph, plan, {Rule::sgd, Random(0), &checkpoint}, alone);  // no state to load
+  Executor executor(job.graph, alone.workers, alone.workers);
+  return evaluate(job, split, engine, executor, alone.workers, wants_stop);
+}
+
+void watch_run(const Job& job, const RunFolder& folder, Split split,
+               const std::function<bool()>& wants_stop,
+               const std::function<void(const Json&)>& on_scored) {
+  const File log(folder.evaluations(), O_WRONLY | O_CREAT | O_APPEND);
+  if (!log.lock(/*wait=*/false))
+    throw InputError("another evaluator is watching {}", folder.path.string());
+  std::set<int64_t> done = scored_steps(log, split);
+  const CheckpointHistory history = folder.history();
+  for (bool ended = false; !ended && !wants_stop();) {
+    ended = has_ended(folder);
+    for (const int64_t step : history.steps()) {
+      if (!done.insert(step).second) continue;
+      const std::optional<PinnedCheckpoint> pinned = history.open(step);
+      if (!pinned) continue;
+      const auto scores = score_checkpoint(job, pinned->checkpoint, split, wants_stop);
+      if (!scores) return;
+      Json event = evaluation_event(pinned->checkpoint, split, *scores);
+      if (split == Split::validation) {  // the test part chooses nothing
+        history.rate(step, job.settings.checkpoint.rating_of(*scores), "evaluator");
+        event["best_step"] =
+            history.best(job.settings.checkpoint.monitor_name()).value_or(RatedStep{step, {}}).step;
+      }
+      log.write(event.dump() + "\n");
+      on_scored(event);
+    }
+    if (!ended) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+}
+
+}  // namespace disttrain
