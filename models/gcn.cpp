@@ -32,7 +32,7 @@ class Gcn : public Model {
     return graph_conv(model, fmt::format("conv{}", ++layer), x, model.signature().outputs);
   }
 
-  Recipe recipe() const override { return {.lr = 0.01, .weight_decay = 5e-4, .epochs = 200}; }
+  Recipe recipe() const override { return {.lr = 0.01, .weight_decay = 2e-4, .epochs = 200}; }
 
  private:
   std::vector<int64_t> hidden_{16};

@@ -9,20 +9,11 @@ import json
 import statistics
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-WORKLOADS = {path.stem: path for path in sorted((ROOT / "configs" / "benchmark").glob("*.json"))}
+from jobs import WORKLOADS, train
 
-
-def time_disttrain(workload: str, overrides: list[str]) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [str(ROOT / "build" / "disttrain"), "train", str(WORKLOADS[workload]), "--quiet"]
-        for assignment in [*overrides, f"output={folder}"]:
-            command += ["--set", assignment]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return json.loads(Path(folder, "summary.json").read_text())["samples_per_second"]
+SHARED_WITH_PEER = ("ncf", "ncf-adam", "gcn", "resnet20")
 
 
 def time_peer(peer: Path, workload: str) -> dict[str, float]:
@@ -41,7 +32,7 @@ def describe_ratio(ours: list[float], theirs: list[float]) -> str:
 def compare(workload: str, peer: Path, rounds: int, overrides: list[str]) -> str:
     ours, best, ddp = [], [], []
     for _ in range(rounds):
-        ours.append(time_disttrain(workload, overrides))
+        ours.append(train(WORKLOADS[workload], overrides)["samples_per_second"])
         modes = time_peer(peer, workload)
         best.append(max(modes.values()))
         if distributed := [rate for mode, rate in modes.items() if mode.startswith("ddp")]:
@@ -54,16 +45,18 @@ def compare(workload: str, peer: Path, rounds: int, overrides: list[str]) -> str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=f"by default, all: {', '.join(WORKLOADS)}")
+    parser.add_argument(
+        "workloads", nargs="*", help=f"by default, all: {', '.join(SHARED_WITH_PEER)}"
+    )
     parser.add_argument("--peer", type=Path, required=True, help="the peer's script")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
-    if unknown := set(arguments.workloads) - set(WORKLOADS):
+    if unknown := set(arguments.workloads) - set(SHARED_WITH_PEER):
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
     print("| workload | disttrain | peer's best | times the best | times DDP |")
     print("|---|---|---|---|---|")
-    for workload in arguments.workloads or WORKLOADS:
+    for workload in arguments.workloads or SHARED_WITH_PEER:
         print(compare(workload, arguments.peer, arguments.rounds, arguments.set), flush=True)
 
 

@@ -4,7 +4,7 @@ include(doctest)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(disttrain_tests ${sources})
 add_dependencies(disttrain_tests disttrain)
-target_link_libraries(disttrain_tests PRIVATE disttrain_launch disttrain_models disttrain_datasets
+target_link_libraries(disttrain_tests PRIVATE disttrain_bench disttrain_models disttrain_datasets
                                               doctest::doctest torch ZLIB::ZLIB)
 target_compile_definitions(disttrain_tests PRIVATE
   DISTTRAIN_EXECUTABLE="$<TARGET_FILE:disttrain>" DISTTRAIN_SOURCE="${PROJECT_SOURCE_DIR}"

@@ -39,7 +39,6 @@ struct Fp16 {
 
 template <class Format>
 void round_all(const float* values, std::span<float> residual, uint16_t* halves) {
-
   for (size_t i = 0; i < residual.size(); ++i) {
     const float wanted = residual[i] + values[i];
     halves[i] = Format::narrow(wanted);

@@ -23,6 +23,7 @@ std::string human_bytes(double bytes) {
 }
 
 std::string human_duration(double seconds) {
+  if (seconds < 1e-5) return fmt::format("{:.1f} µs", seconds * 1e6);
   if (seconds < 1e-3) return fmt::format("{:.0f} µs", seconds * 1e6);
   if (seconds < 1) return fmt::format("{:.1f} ms", seconds * 1e3);
   if (seconds < 60) return fmt::format("{:.1f} s", seconds);

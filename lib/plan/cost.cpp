@@ -14,8 +14,9 @@ constexpr double array_bytes = 8;
 constexpr double vote_bytes = array_bytes + 32;
 constexpr double request_bytes = array_bytes + 64;
 
-constexpr double node_seconds = 6e-6;  // dispatch and autograd, however small the node
-constexpr double row_seconds = 15e-9;  // finding a row, and waiting for memory
+constexpr double node_seconds = 6e-6;   // dispatch and autograd, however small the node
+constexpr double row_seconds = 15e-9;   // finding a row, and waiting for memory
+constexpr double piece_seconds = 1e-6;  // handling one more piece of a message
 constexpr double process_memory = 60e6;
 
 double real(int64_t count) { return static_cast<double>(count); }
@@ -43,6 +44,13 @@ double CostModel::wire_seconds(const Plan& plan, double bytes, double rounds) co
          (hosts == 1 ? 0 : machine_.network.seconds(bytes * (hosts - 1) / hosts / hosts, rounds));
 }
 
+// How many ranks speak to the servers for one step. An asynchronous worker has a step to itself.
+int CostModel::clients_of(const Plan& plan) const {
+  if (plan.traffic.asynchronous) return 1;
+  return plan.traffic.local_proxy ? std::min(plan.workers, static_cast<int>(machine_.hosts))
+                                  : plan.workers;
+}
+
 bool CostModel::dense_rides(const Plan& plan) const {
   int64_t floats = 0;
   for (const int index : plan.replicated_dense(workload_.graph.parameters)) {
@@ -60,10 +68,10 @@ CostModel::Charge CostModel::dense_charge(const Plan& plan, const Parameter& par
   const double framing = array_bytes * placement.parts;
   const double update = copy_seconds(size * (1 + workload_.state_count));
   if (placement.kind == served) {
-    const double clients = plan.traffic.local_proxy ? real(machine_.hosts) : workers;
+    const double clients = clients_of(plan);
     const double both_ways = gradient + weights + 2 * framing;
     return {.with_servers = clients * both_ways,
-            .to_proxy = (workers - clients) * both_ways,
+            .to_proxy = plan.traffic.local_proxy ? (workers - clients) * both_ways : 0,
             .update_seconds = update + copy_seconds(size * clients)};
   }
   if (placement.kind == sharded) {
@@ -91,9 +99,9 @@ CostModel::Charge CostModel::table_charge(const Plan& plan, int table, Placement
                         workers * workload_.touched(table, plan.workers) * copy_seconds(width);
   const double own = message(plan.workers);
   if (placement.kind == served) {
-    const int clients = plan.traffic.local_proxy ? static_cast<int>(machine_.hosts) : plan.workers;
+    const int clients = clients_of(plan);
     return {.with_servers = 2 * clients * message(clients),
-            .to_proxy = 2 * (workers - clients) * own,
+            .to_proxy = plan.traffic.local_proxy ? 2 * (workers - clients) * own : 0,
             .update_seconds = update};
   }
   const double copies = placement.kind == replicated ? workers : reads_in_place() ? 1 : 2;
@@ -131,7 +139,7 @@ Estimate CostModel::estimate(const Plan& plan) const {
       1 + norms * computation_.norm_rounds + computation_.gather_rounds + (rides ? 0 : 2);
   double fetch_rounds = 0;
   double to_proxy = 0;
-  const double clients = plan.traffic.local_proxy ? real(machine_.hosts) : workers;
+  const double clients = clients_of(plan);
   std::vector<Charge> servers(plan.servers, {.with_servers = 2 * clients * request_bytes});
   for (int index = 0; index < std::ssize(graph.parameters); ++index) {
     const Placement placement = plan.placements[index];
@@ -220,13 +228,13 @@ void CostModel::complete(Plan& plan) const {
       if (!plan.reasons[index].empty()) continue;
       const double whole = seconds(index, {});
       const double parts = seconds(index, split);
-      const bool shards =
-          (parameters[index].is_table() ? tables : dense) && (to_save_memory || parts < whole);
+      const bool shards = (parameters[index].is_table() ? tables : dense) &&
+                          (to_save_memory || parts + piece_seconds * plan.workers < whole);
       made.placements[index] = shards ? split : Placement{};
       made.reasons[index] = fmt::format("{} a step replicated, {} sharded", human_duration(whole),
                                         human_duration(parts));
       if (shards && parts >= whole) made.reasons[index] += ", but memory is short";
-      if (!shards && parts < whole) made.reasons[index] += ", less than a round costs";
+      if (!shards && parts < whole) made.reasons[index] += ": too little to gain";
     }
     return made;
   };
@@ -234,10 +242,14 @@ void CostModel::complete(Plan& plan) const {
     const Estimate cost = estimate(made);
     return fits(cost) ? std::pair(0, cost.seconds()) : std::pair(1, cost.host_memory);
   };
-  plan = std::ranges::min(
-      {candidate(false, false, false), candidate(false, true, false), candidate(true, false, false),
-       candidate(true, true, false), candidate(false, true, true), candidate(true, true, true)},
-      {}, rank);
+  const auto best = [&](bool to_save_memory) {
+    return std::ranges::min(
+        {candidate(false, false, to_save_memory), candidate(false, true, to_save_memory),
+         candidate(true, false, to_save_memory), candidate(true, true, to_save_memory)},
+        {}, rank);
+  };
+  Plan fastest = best(false);
+  plan = fits(estimate(fastest)) ? std::move(fastest) : best(true);
 }
 
 }  // namespace disttrain

@@ -44,6 +44,7 @@ class CostModel {
   Charge dense_charge(const Plan& plan, const Parameter& parameter, Placement placement,
                       bool rides) const;
   Charge table_charge(const Plan& plan, int table, Placement placement) const;
+  int clients_of(const Plan& plan) const;
   bool dense_rides(const Plan& plan) const;
   bool reads_in_place() const { return shared_memory_ && machine_.hosts == 1; }
   double wire_seconds(const Plan& plan, double bytes, double rounds) const;

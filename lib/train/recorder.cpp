@@ -70,10 +70,14 @@ void Recorder::begin_checkpoint(int64_t step) {
 
 void Recorder::end_checkpoint(const Progress& progress, std::vector<std::string> files) {
   Settings settings = job_.settings;
+  settings.output.clear();  // a checkpoint belongs to whichever folder it is in
   Json state{{"progress", progress.to_json()},
              {"metrics_bytes", metrics_.size()},
              {"data_xxh3", job_.data.checksum},
              {"config", write_options(settings)}};
+  for (size_t index = 0; index < job_.plan.placements.size(); ++index) {
+    state["plan"][job_.graph.parameters[index].name] = job_.plan.placements[index].describe();
+  }
   publishing_ = std::async(std::launch::async, [this, draft = std::move(draft_),
                                                 files = std::move(files),
                                                 state = std::move(state)]() mutable {

@@ -28,6 +28,7 @@ class Recorder {
 
   // Syncs and publishes it in the background.
   void end_checkpoint(const Progress& progress, std::vector<std::string> files);
+  void wait_for_checkpoint();
 
   bool beats_best(const Scores& validation);
   void rate_checkpoint(int64_t step, const Scores& validation);
@@ -39,8 +40,6 @@ class Recorder {
                      std::span<const StepCosts> costs, int64_t timed_steps);
 
  private:
-  void wait_for_checkpoint();
-
   const Job& job_;
   RunFolder folder_;
   MetricsFile metrics_;

@@ -90,6 +90,9 @@ Vote Trainer::advance(int64_t limit) {
       limit, progress_.step + (stale ? stepper_.steps_left_in_epoch(progress_.position) : 1));
   const Vote verdict = stale ? stale_stretch(last) : stepper_.step(last, own_vote());
   if (!verdict.finite) {
+    // The first rank to fail ends the job, so a save that is under way finishes first.
+    if (recorder_) recorder_->wait_for_checkpoint();
+    workers_.barrier();
     throw Error(
         "training diverged at step {}: the loss or a gradient is not finite. Try a lower "
         "optimizer.lr",

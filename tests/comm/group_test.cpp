@@ -99,6 +99,15 @@ TEST_CASE("group: a sender far ahead of its receiver loses nothing") {
   });
 }
 
+TEST_CASE("group: it counts the bytes that leave and not those to itself") {
+  on_each_group([](Group& group) {
+    const std::vector<float> values(100);
+    group.allgather(Message().add(values));
+    CHECK(group.usage().bytes_sent == 408 * (group.size() - 1));
+    CHECK(group.usage().bytes_received == 408 * (group.size() - 1));
+  });
+}
+
 TEST_CASE("group: shared regions are seen by every rank") {
   run_ranks(3, Wire::shared_memory, [](Group& group) {
     const auto regions = group.share(group.rank() * 3'000'000L);

@@ -74,7 +74,7 @@ TEST_CASE("config: paths in a file start from it and those in --set from the cur
 TEST_CASE("config: a model's recipe applies until an optimizer is named") {
   const char* config = R"({"model": "gcn", "dataset": "synthetic"})";
   CHECK(read(config).epochs == 200);
-  CHECK(read(config, {"optimizer.lr=0.5"}).optimizer->weight_decay == 5e-4);
+  CHECK(read(config, {"optimizer.lr=0.5"}).optimizer->weight_decay == 2e-4);
   CHECK(read(config, {"optimizer=adam"}).optimizer->weight_decay == 0);
 }
 

@@ -51,12 +51,13 @@ TEST_CASE("sampler: every sample is as likely at a position") {
 
 TEST_CASE("prefetcher: batches come in order and then the failure") {
   Prefetcher prefetcher(
-      [](int64_t index, Batch& batch) {
+      [](int64_t index, std::vector<Batch>& passes) {
         if (index == 500) throw std::runtime_error("unreadable");
-        batch.samples = {index};
+        passes.resize(1);
+        passes[0].samples = {index};
       },
       3);
-  for (int64_t index = 0; index < 500; ++index) CHECK(prefetcher.next().samples[0] == index);
+  for (int64_t index = 0; index < 500; ++index) CHECK(prefetcher.next()[0].samples[0] == index);
   CHECK_THROWS_WITH(prefetcher.next(), "unreadable");
 }
 

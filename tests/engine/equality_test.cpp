@@ -37,17 +37,18 @@ class Comparison {
   explicit Comparison(const char* config, Words common = {})
       : project_(config),
         common_(std::move(common)),
-        first_(project_.first_weights()),
+        first_(project_.first_weights(common_)),
         expected_(train("one", {"strategy=allreduce", "cluster.workers=1"})) {}
 
-  void check(const std::string& strategy, int workers, const std::string& transport) {
+  void check(const std::string& strategy, int workers, const std::string& transport,
+             const std::string& more = "seed=1") {
     CAPTURE(strategy);
     CAPTURE(workers);
     CAPTURE(transport);
     const std::string run = std::to_string(++runs_);
     const Weights found =
         train(run, {"strategy=" + strategy, fmt::format("cluster.workers={}", workers),
-                    "cluster.transport=" + transport});
+                    "cluster.transport=" + transport, more});
     CHECK(distance(found, expected_) < equality_tolerance * distance(first_, expected_));
     Weights zeros = expected_;
     for (auto& [name, values] : zeros) std::ranges::fill(values, 0);
@@ -103,19 +104,60 @@ TEST_CASE("equality: gcn with fewer nodes than workers") {
   Comparison(gcn, {"dataset.samples=1", "dataset.test_samples=1"}).check_main_strategies({3});
 }
 
+// With batches of 2, a rank has at most two rows of a table, and so none of some of three servers.
+void check_server_strategy(const char* type) {
+  Comparison comparison(ncf, {"batch_size=2"});
+  for (const int workers : {1, 2, 3, 4}) {
+    for (const int servers : {1, 2, 3}) {
+      comparison.check(fmt::format(R"({{"type": "{}", "servers": {}}})", type, servers), workers,
+                       (workers + servers) % 2 == 0 ? "gloo" : "shm");
+    }
+  }
+}
+
+TEST_CASE("equality: ps on every count of workers and servers") { check_server_strategy("ps"); }
+TEST_CASE("equality: ps_load_balancing on every count") {
+  check_server_strategy("ps_load_balancing");
+}
+TEST_CASE("equality: partitioned_ps on every count") { check_server_strategy("partitioned_ps"); }
+TEST_CASE("equality: parallax on every count") { check_server_strategy("parallax"); }
+
+TEST_CASE("equality: four workers and auto and mixes and proxies and accumulation") {
+  Comparison comparison(ncf, {"batch_size=37"});
+  for (const char* transport : {"shm", "gloo"}) {
+    for (const int workers : {1, 2, 3, 4}) comparison.check("auto", workers, transport);
+    comparison.check("allreduce", 4, transport);
+    comparison.check("sharded", 4, transport, "accumulation_steps=3");
+    comparison.check(R"({"type": "partitioned_ps", "servers": 3, "local_proxy": true})", 3,
+                     transport);
+    comparison.check(R"({"type": "allreduce", "servers": 2, "overrides":
+        {"user.*": "partitioned_ps", "item.*": "sharded", "tower.0.*": "sharded", "*.bias": "ps"}})",
+                     3, transport, "accumulation_steps=40");
+  }
+}
+
+TEST_CASE("equality: buckets of any size") {
+  Comparison comparison(mlp);
+  comparison.check(R"({"type": "allreduce", "chunk_size": 1})", 4, "gloo");
+  comparison.check(R"({"type": "allreduce", "bucket_bytes": 1000})", 3, "shm");
+  comparison.check(R"({"type": "partitioned_ps", "servers": 2})", 4, "shm");
+}
+
 // The trainer's step, with the weight of a worker's loss open to sabotage.
 Weights train_weighted(int workers, const std::function<float(int64_t, int64_t)>& weight_of) {
   Job job = make_job(linear);
   job.place(workers, 1);
   Weights weights;
   run_ranks(workers, Wire::shared_memory, [&](Group& group) {
-    Engine engine(job.graph, job.plan, {job.settings.optimizer->rule(), Random(1)}, group, group);
-    Executor executor(job.graph, group);
+    Groups groups{std::move(group)};
+    Engine engine(job.graph, job.plan, {job.settings.optimizer->rule(), Random(1)}, groups);
+    Executor executor(job.graph, groups.workers, groups.workers);
     Batch batch;
     for (int step = 1; step <= 20; ++step) {
-      job.dataset->fill({Split::train, {0, job.batch_size}, Random(step), group.rank(), workers},
-                        batch);
-      const Pass pass{batch, engine.fetch(batch), true};
+      job.dataset->fill(
+          {Split::train, {0, job.batch_size}, Random(step), groups.workers.rank(), workers}, batch);
+      engine.fetch(std::span(&batch, 1));
+      const Pass pass{batch, engine.replica().begin_pass(0), true};
       const std::span<const float> outputs = executor.forward(pass);
       std::vector<float> gradient(outputs.size());
       compute_loss(job.graph.signature, outputs, batch.labels, gradient,
@@ -123,8 +165,9 @@ Weights train_weighted(int workers, const std::function<float(int64_t, int64_t)>
       executor.backward(gradient);
       engine.commit({}, job.settings.optimizer->update(step, 1));
     }
-    const std::span<const float> found = engine.fetch(batch)[0].weights;
-    if (group.rank() == 0) weights["w"].assign(found.begin(), found.end());
+    const std::span<const float> found = engine.replica().views()[0].weights;
+    if (groups.workers.rank() == 0) weights["w"].assign(found.begin(), found.end());
+    groups.workers.barrier();
   });
   return weights;
 }

@@ -26,6 +26,8 @@ TEST_CASE("cores: the tightest quota of a cgroup and its ancestors counts") {
     return cpu_quota(root.write("self", membership), root.path());
   };
   CHECK(quota("0::/a/b\n") == 2.5);
+  root.write("a/memory.max", "5000\n");
+  CHECK(memory_limit(root / "self", root.path()) == 5000);
   CHECK(quota("3:cpuset:/a\n2:cpu,cpuacct:/job\n0::/\n") == 0.5);
   CHECK(quota("3:cpuset:/job\n1:cpu:/\n0::/\n") == std::nullopt);
 }

@@ -12,22 +12,6 @@
 namespace disttrain::testing {
 namespace {
 
-// A job that is in the middle of training, and would go on for hours.
-struct Running {
-  explicit Running(const Words& overrides = {}) : process(words(overrides), project.path()) {
-    wait_until([&] { return fs::exists(project / "run/checkpoints/step-20"); });
-  }
-
-  static Words words(Words overrides) {
-    overrides.insert(overrides.end(),
-                     {"epochs=1000000", "checkpoint.every_steps=20", "checkpoint.keep=1000000"});
-    return Project::train_words("run", overrides);
-  }
-
-  Project project{small_ncf};
-  Process process;
-};
-
 std::string process_path(pid_t pid, const char* name) {
   return fmt::format("/proc/{}/{}", pid, name);
 }
@@ -47,7 +31,7 @@ TEST_CASE("supervisor: Ctrl-C saves and stops and leaves nothing behind") {
 TEST_CASE("supervisor: the death of any rank ends the job and is named as the cause") {
   for (const std::string transport : {"shm", "gloo"}) {
     for (const std::string victim : {"worker 0", "worker 1", "server 0"}) {
-      Running job({"strategy=ps", "cluster.transport=" + transport});
+      Running job({"strategy=ps", "cluster.max_restarts=0", "cluster.transport=" + transport});
       const pid_t pid = job.process.rank(victim);
       ::kill(pid, SIGKILL);
       const Outcome outcome = job.process.wait();
@@ -103,11 +87,26 @@ TEST_CASE("supervisor: a local job listens on loopback only") {
   CHECK(listening >= 4);
 }
 
+TEST_CASE("supervisor: a dedicated server has a core that no worker uses") {
+  const Words dedicated{"strategy=ps", "strategy.dedicated=true"};
+  if (Cores::detect().budget < 2) {
+    CHECK(Project(small_ncf).call(Project::train_words("run", dedicated)).says("would leave none"));
+    return;
+  }
+  const Running job(dedicated);
+  cpu_set_t server;
+  cpu_set_t worker;
+  REQUIRE(::sched_getaffinity(job.process.rank("server 0"), sizeof server, &server) == 0);
+  REQUIRE(::sched_getaffinity(job.process.rank("worker 1"), sizeof worker, &worker) == 0);
+  CPU_AND(&server, &server, &worker);
+  CHECK(CPU_COUNT(&server) == 0);
+}
+
 TEST_CASE("supervisor: by default each core of the budget gets one pinned worker") {
   const Cores cores = Cores::detect();
-  const Running job({"cluster.workers=null"});
+  const Running job({"cluster.workers=null", "strategy=sharded"});
   const int workers = read_json(job.project / "run/config.json")["cluster"]["workers"];
-  CHECK(workers == std::min(cores.budget, 128 / 8));
+  CHECK(workers == std::min(cores.budget, 128));
   for (int worker = 0; worker < workers; ++worker) {
     cpu_set_t mask;
     REQUIRE(::sched_getaffinity(job.process.rank(fmt::format("worker {}", worker)), sizeof mask,

@@ -133,7 +133,7 @@ void check_model(const std::string& model, const std::string& data, int64_t rows
   }
 
   Group alone;
-  Executor executor(job.graph, alone);
+  Executor executor(job.graph, alone, alone);
   const Pass pass{batch, views, true};
   const std::span<const float> outputs = executor.forward(pass);
   std::vector<float> gradient(outputs.size());

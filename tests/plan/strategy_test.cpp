@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/random.h"
+#include "tests/support/check.h"
 #include "tests/support/jobs.h"
 
 namespace disttrain::testing {
@@ -45,6 +46,38 @@ TEST_CASE("plan: every strategy places each row exactly once") {
         CHECK(std::ranges::count(counts, 1) == counts.size());
     }
   }
+}
+
+TEST_CASE("plan: a combination that makes no sense is refused by name") {
+  const auto fault = [](const std::string& strategy, const std::string& model = R"("mlp")",
+                        const std::string& more = "") {
+    return refusal([&] {
+      make_job(fmt::format(R"({{"model": {}, "strategy": {{{}}}{}, "dataset":
+        {{"type": "synthetic", "kind": "graph", "samples": 9, "test_samples": 1, "edges": 9}}}})",
+                           model, strategy, more));
+    });
+  };
+  check_contains(fault(R"("type": "allreduce", "servers": 2)"),
+                 "strategy.servers: this strategy has no servers");
+  check_contains(fault(R"("type": "parallax", "staleness": 2)"),
+                 "strategy.staleness: this needs every");
+  check_contains(fault(R"("type": "ps", "staleness": 2, "asynchronous": true)"), "choose one");
+  check_contains(fault(R"("type": "ps", "asynchronous": true, "local_proxy": true)"),
+                 "strategy.local_proxy");
+  check_contains(fault(R"("type": "ps", "compression": "fp16", "local_proxy": true)"),
+                 "strategy.local_proxy");
+  check_contains(fault(R"("type": "sharded", "compression": "powersgd")"), "strategy.compression");
+  check_contains(fault(R"("type": "ps", "chunk_size": 2)"), "strategy.chunk_size");
+  check_contains(fault(R"("overrides": {"haed.weight": "ps"})"), "Did you mean \"head.weight\"?");
+  check_contains(fault(R"("overrides": {"*": "parallax"})"), "Choices: allreduce, sharded");
+  check_contains(fault(R"("type": "ps", "staleness": 1)", R"("gcn")"), "whole graph");
+  check_contains(fault(R"("type": "ps", "staleness": 1)", R"({"type": "mlp", "batch_norm": true})"),
+                 "local_batch_norm");
+  check_contains(fault("", R"("gcn")", R"(, "accumulation_steps": 2)"), "accumulation_steps");
+  check_contains(fault("", R"("gcn")", R"(, "checkpoint": {"best": true})"),
+                 "needs a validation part");
+  check_contains(fault("", R"("gcn")", R"(, "checkpoint": {"monitor": "rmse"})"),
+                 "this data has no rmse");
 }
 
 TEST_CASE("plan: strategies put parameters where their names say") {

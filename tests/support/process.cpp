@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,8 +58,8 @@ Process::Process(const Words& arguments, const fs::path& folder,
   ::setpgid(pid_, pid_);
 }
 
-Process::~Process() {
-  if (waited_) return;
+void Process::kill_all() {
+  if (std::exchange(waited_, true)) return;
   ::kill(-pid_, SIGKILL);
   ::waitpid(pid_, nullptr, 0);
 }
@@ -95,10 +96,11 @@ pid_t Process::rank(const std::string& name) const {
 
 Outcome Process::wait() {
   int status = 0;
-  ::waitpid(pid_, &status, 0);
+  rusage usage{};
+  ::wait4(pid_, &status, 0, &usage);
   waited_ = true;
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), read_file(logs_ / "out"),
-          errors_so_far()};
+          errors_so_far(), 1024 * static_cast<double>(usage.ru_maxrss)};
 }
 
 void wait_until(const std::function<bool()>& condition) {
@@ -130,8 +132,9 @@ Weights Project::resume(const std::string& run, const Words& overrides) const {
   return finish(resume_words(run, overrides), run);
 }
 
-Weights Project::first_weights() const {
-  return train("first", {"optimizer.lr=1e-30", "max_steps=1", "cluster.workers=1"});
+Weights Project::first_weights(Words overrides) const {
+  overrides.insert(overrides.end(), {"optimizer.lr=1e-30", "max_steps=1", "cluster.workers=1"});
+  return train("first", overrides);
 }
 
 double Project::score(const std::string& run, const std::string& split,

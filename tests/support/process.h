@@ -18,6 +18,7 @@ struct Outcome {
   int status;  // the exit status, or minus the signal that killed it
   std::string out;
   std::string err;
+  double peak_memory;  // of the largest process, in bytes
 
   bool says(std::string_view text) const { return err.find(text) != std::string::npos; }
 };
@@ -29,7 +30,7 @@ class Process {
           const std::function<void()>& before_exec = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
-  ~Process();
+  ~Process() { kill_all(); }
 
   pid_t pid() const { return pid_; }
   std::string errors_so_far() const { return read_file(logs_ / "err"); }
@@ -41,6 +42,7 @@ class Process {
   pid_t rank(const std::string& name) const;
 
   Outcome wait();
+  void kill_all();
 
  private:
   TempFolder logs_;
@@ -65,7 +67,7 @@ class Project : public TempFolder {
   // These require success, and return the run's weights.
   Weights train(const std::string& run, const Words& overrides = {}) const;
   Weights resume(const std::string& run, const Words& overrides = {}) const;
-  Weights first_weights() const;
+  Weights first_weights(Words overrides = {}) const;
 
   Json summary(const std::string& run) const { return read_json(*this / run / "summary.json"); }
   double score(const std::string& run, const std::string& split, const std::string& name) const;
@@ -74,7 +76,23 @@ class Project : public TempFolder {
   Weights finish(const Words& arguments, const std::string& run) const;
 };
 
-// A small recommender with dropout: 12 steps an epoch, the last of them short.
+// A small recommender with dropout: 8 steps an epoch, the last of them short.
 extern const char* const small_ncf;
+
+// A job that is in the middle of training, and would go on for hours.
+struct Running {
+  explicit Running(const Words& overrides = {}) : process(words(overrides), project.path()) {
+    wait_until([&] { return fs::exists(project / "run/checkpoints/step-20"); });
+  }
+
+  static Words words(Words overrides) {
+    overrides.insert(overrides.end(),
+                     {"epochs=1000000", "checkpoint.every_steps=20", "checkpoint.keep=1000000"});
+    return Project::train_words("run", overrides);
+  }
+
+  Project project{small_ncf};
+  Process process;
+};
 
 }  // namespace disttrain::testing

@@ -12,7 +12,7 @@ TEST_CASE("resume: from any step it ends with the same bits and the same metrics
     project.train(run, {"strategy=" + strategy, "max_steps=5", "epochs=2"});
     CHECK(project.summary(run)["status"] == "stopped");
     CHECK(project.summary(run)["steps"] == 5);
-    project.resume(run, {"max_steps=12"});  // the end of an epoch
+    project.resume(run, {"max_steps=8"});  // the end of an epoch
     project.resume(run, {"max_steps=null"});
     CHECK(project.summary(run)["status"] == "completed");
     CHECK((project.resume(run, {"epochs=3"}) == whole));

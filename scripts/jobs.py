@@ -1,0 +1,42 @@
+"""Runs build/disttrain for the benchmark scripts."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+WORKLOADS = {path.stem: path for path in sorted((ROOT / "configs" / "benchmark").glob("*.json"))}
+
+Json = dict[str, Any]
+
+
+def command(name: str, config: Path, overrides: Iterable[str]) -> list[str]:
+    words = [str(ROOT / "build" / "disttrain"), name, str(config), "--quiet"]
+    return words + [word for assignment in overrides for word in ("--set", assignment)]
+
+
+def train(
+    config: Path,
+    overrides: Iterable[str] = (),
+    meanwhile: Callable[[subprocess.Popen[bytes]], None] | None = None,
+) -> Json:
+    """Returns the run's summary, and leaves no run behind."""
+    with tempfile.TemporaryDirectory() as folder:
+        words = command("train", config, [*overrides, f"output={folder}"])
+        with subprocess.Popen(words, stdout=subprocess.DEVNULL) as job:
+            if meanwhile:
+                meanwhile(job)
+        if job.returncode != 0:
+            raise subprocess.CalledProcessError(job.returncode, words)
+        return json.loads(Path(folder, "summary.json").read_text())
+
+
+def bench(config: Path, overrides: Iterable[str], *options: str) -> list[Json]:
+    """Returns the results of `disttrain bench`, fastest first."""
+    with tempfile.NamedTemporaryFile() as results:
+        words = [*command("bench", config, overrides), *options, "--json", results.name]
+        subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+        return json.load(results)["results"]
