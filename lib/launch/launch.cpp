@@ -21,8 +21,10 @@ namespace {
 std::vector<RankSpec> rank_specs(const Job& job, const Cores& cores) {
   const auto environment = [](int64_t count) {
     // Idle OpenMP threads would otherwise spin for 200 ms, on cores that servers need.
+    // The tunable puts the heap, and so activations, on huge pages.
     return std::vector{fmt::format("OMP_NUM_THREADS={}", count),
-                       fmt::format("MKL_NUM_THREADS={}", count), std::string("KMP_BLOCKTIME=1")};
+                       fmt::format("MKL_NUM_THREADS={}", count), std::string("KMP_BLOCKTIME=1"),
+                       std::string("GLIBC_TUNABLES=glibc.malloc.hugetlb=1")};
   };
   Cores shared = cores;
   if (job.plan.dedicated_servers) shared.physical.resize(cores.physical.size() - job.plan.servers);

@@ -1,14 +1,26 @@
 // Embeddings, dense layers and convolutions.
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
 #include <ATen/ops/mm.h>
 
 #include "core/row_copy.h"
+#include "ops/kernels/narrow_product.h"
 #include "ops/operations.h"
 
 namespace disttrain {
 namespace {
+
+// out = a b, for a layer with this many weights.
+at::Tensor multiply(const at::Tensor& a, const at::Tensor& b, int64_t layer_size, at::Tensor out) {
+  constexpr int64_t narrow = 1 << 14;
+  if (layer_size > narrow || at::get_num_threads() > 1 || !kernels::has_narrow_product())
+    return at::mm_out(out, a, b);
+  kernels::narrow_product({data_of(a), a.stride(0), a.stride(1)}, data_of(b.contiguous()),
+                          data_of(out), a.size(0), a.size(1), b.size(1));
+  return out;
+}
 
 void add_bias(const Call& call, int bias, bool relu, const at::Tensor& x, const at::Tensor& out) {
   if (bias < 0 && !relu) return;
@@ -51,14 +63,16 @@ Fused run(const op::Embedding& operation, const Call& call) {
 Fused run(const op::Linear& operation, const Call& call) {
   const at::Tensor& x = call.operands[0];
   const at::Tensor weights = call.weights(operation.weight);
-  const at::Tensor output = at::mm(x, weights.t());
+  const int64_t size = weights.numel();
+  const at::Tensor output =
+      multiply(x, weights.t(), size, make_tensor({x.size(0), weights.size(0)}));
   add_bias(call, operation.bias, operation.relu, output, output);
   return {output, [=, kept = operation.relu ? output : at::Tensor()](const at::Tensor& after) {
             const at::Tensor gradient = undo_bias(call, operation.bias, kept, after);
-            at::Tensor weight_gradient = call.gradients(operation.weight);
-            at::mm_out(weight_gradient, gradient.t(), x);
+            multiply(gradient.t(), x, size, call.gradients(operation.weight));
             call.finish_gradient(operation.weight);
-            return x.requires_grad() ? Tensors{at::mm(gradient, weights)} : Tensors{};
+            if (!x.requires_grad()) return Tensors{};
+            return Tensors{multiply(gradient, weights, size, make_tensor(x.sizes()))};
           }};
 }
 

@@ -156,7 +156,7 @@ void check_model(const std::string& model, const std::string& data, int64_t rows
   check_close(executor.forward({batch, views}), reference.output());
 }
 
-TEST_CASE("executor: fused models match plain LibTorch in outputs and gradients") {
+void check_models() {
   check_model(R"("linear")", R"("kind": "regression", "samples": 50, "features": 3)", 37);
   check_model(R"("linear")", R"("kind": "ratings", "samples": 200, "users": 9)", 37);
   check_model(R"({"type": "mlp", "hidden": [131, 5], "batch_norm": true, "dropout": 0.3})",
@@ -169,6 +169,13 @@ TEST_CASE("executor: fused models match plain LibTorch in outputs and gradients"
               R"("kind": "graph", "samples": 40, "test_samples": 9, "edges": 60, "features": 111)",
               33);
   check_model(R"("resnet20")", R"("kind": "images", "samples": 20, "image_size": 7)", 5);
+}
+
+TEST_CASE("executor: fused models match plain LibTorch in outputs and gradients") {
+  for (const int threads : {1, 2}) {  // which take different kernels
+    prepare_to_compute(threads);
+    check_models();
+  }
 }
 
 TEST_CASE("executor: dropout keeps its share and follows the sample wherever it lies") {
