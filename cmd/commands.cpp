@@ -27,6 +27,10 @@ Document load_run(const Target& run) {
   if (document.typed_text("output") != nullptr) {
     document.fail("output", "a run goes on in its own folder; copy the folder to branch it");
   }
+  if (document.typed_text("cluster.workers") != nullptr &&
+      document.typed_text("cluster.threads") == nullptr) {
+    document.set("cluster.threads=null");  // they were fitted to the earlier workers
+  }
   document.set("output=" + Json(run.path).dump());  // it may have moved
   return document;
 }

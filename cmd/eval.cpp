@@ -1,12 +1,25 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "cmd/commands.h"
+#include "core/log.h"
+#include "core/stopwatch.h"
 #include "ops/executor.h"
 #include "train/evaluator.h"
 
 namespace disttrain {
 namespace {
+
+// A watcher is often started along with its job, which makes the folder once its data is ready.
+void wait_for_run(const RunFolder& folder) {
+  constexpr double patience_seconds = 30;
+  if (folder.holds_run()) return;
+  log::info("Waiting up to {} s for a run in {}", patience_seconds, folder.path.string());
+  for (const Stopwatch watch; !folder.holds_run() && watch.seconds() < patience_seconds;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+}
 
 Split choose_split(const Job& job, const std::string& name, bool watch) {
   Split split = name == "validation" ? Split::validation : Split::test;
@@ -19,6 +32,7 @@ Split choose_split(const Job& job, const std::string& name, bool watch) {
 }  // namespace
 
 int eval_command(const Target& run, const std::string& split_name, bool watch) {
+  if (watch) wait_for_run({run.path});
   const Job job = Job::prepare(load_run(run), catalogues());
   const RunFolder folder{job.settings.output};
   const Split split = choose_split(job, split_name, watch);

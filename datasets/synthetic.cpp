@@ -9,7 +9,7 @@
 namespace disttrain {
 namespace {
 
-constexpr double most_values = 4e9;
+constexpr double most_values = 2e9;
 
 // In [0, limit), log-uniform: a few are hot and most are rare, as in real logs.
 int64_t skewed(Random random, int64_t limit) {
@@ -26,7 +26,7 @@ int64_t mostly_within(Random random, int64_t id, int64_t group, int64_t groups, 
 class SyntheticReader : public Reader {
  public:
   void declare(Options& options) override {
-    constexpr Bounds count{.min = 1, .max = 2e9};
+    constexpr Bounds count{.min = 1, .max = 2e8};
     options.add_choice("kind", kind_, "What to generate.",
                        {"classification", "regression", "images", "ratings", "graph"});
     options.add("samples", samples_, "Training rows, images or nodes; for ratings, events.", count);
@@ -41,11 +41,11 @@ class SyntheticReader : public Reader {
     options.add("channels", channels_, "Channels of an image.", {.min = 1, .max = 64});
     options.add("augment", augmentation_, "Random changes to training images.");
     options.add("users", users_, "Users, for ratings.", count);
-    options.add("items", items_, "Items, for ratings.", {.min = 2, .max = 2e9});
+    options.add("items", items_, "Items, for ratings.", {.min = 2, .max = 2e8});
     options.add("skewed", skewed_,
                 "A few items or nodes are hot, as in real logs; or else all are alike.");
     declare_negatives(options, negatives_);
-    options.add("edges", edges_, "Edges, for a graph.", {.max = 2e9});
+    options.add("edges", edges_, "Edges, for a graph.", {.max = 2e8});
     holdout_.declare(options);
   }
 

@@ -7,6 +7,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "launch/launch.h"
+#include "launch/signals.h"
 #include "train/run_folder.h"
 
 namespace disttrain {
@@ -120,6 +121,7 @@ Json result_of(Candidate& candidate) {
 Json run_bench(const Document& config, Catalogues catalogues, const BenchOptions& options) {
   std::vector<Candidate> candidates = candidates_for(config, catalogues, options);
   Job::prepare(config, catalogues);  // a fault in the data is no strategy's failure
+  block_signals(stop_signals());     // one that comes between trials waits for the next supervisor
   const auto round = [&](const std::string& title, int64_t warmup, int64_t steps) {
     log::info("{}: {} of {}", title, counted(std::ssize(candidates), "run"),
               counted(steps, "step"));

@@ -120,6 +120,7 @@ void CheckpointHistory::prune(int64_t keep, std::string_view metric) const {
 }
 
 void CheckpointHistory::remove_drafts() const {
+  if (!fs::exists(folder_)) return;
   for (const auto& entry : fs::directory_iterator(folder_)) {
     if (Draft::is_draft(entry.path())) fs::remove_all(entry.path());
   }

@@ -19,6 +19,10 @@ Arrays::Arrays(const fs::path& path)
     : file_(path),
       mapping_(Mapping::of_file(file_.file().descriptor(), 0, file_.file().size(), false)) {}
 
+fs::path Arrays::lasting_path() const {
+  return fs::canonical("/proc/self") / "fd" / std::to_string(file_.file().descriptor().get());
+}
+
 std::string Arrays::write_fitted(const fs::path& path) const {
   constexpr std::string_view prefix = "fitted.";
   std::vector<TensorInfo> tensors;

@@ -47,7 +47,9 @@ class Arrays {
     return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
   }
 
-  bool has(const std::string& name) const { return file_.entries().contains(name); }
+  // Opens this very file from another process, even after the cache has replaced it.
+  fs::path lasting_path() const;
+
   int64_t count(const std::string& name) const { return get<int64_t>(name).front(); }
 
   // Copies the fitted arrays to a file of their own, and returns its checksum.

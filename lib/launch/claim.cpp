@@ -63,7 +63,7 @@ File claim(const RunFolder& folder, bool resuming) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   if (!resuming && fs::exists(folder.config())) refuse_overwrite(folder);  // it won a race
-  make_folders(folder.checkpoints());
+
   return lock;
 }
 

@@ -55,6 +55,22 @@ Workload workload_of(const Job& job) {
   return workload;
 }
 
+void keep_placements(Job& job, const Json& state) {
+  const Json& config = state.at("config");
+  if (config.at("strategy").at("type") != job.settings.strategy.type ||
+      config.at("cluster").at("workers") != job.plan.workers)
+    return;
+  for (size_t index = 0; index < job.plan.placements.size(); ++index) {
+    if (!job.plan.reasons[index].empty()) continue;
+    for (const Placement placement :
+         {Placement{}, {Placement::Kind::sharded, 0, job.plan.workers}}) {
+      if (state.at("plan").at(job.graph.parameters[index].name) != placement.describe()) continue;
+      job.plan.placements[index] = placement;
+      job.plan.reasons[index] = "as before the run was resumed";
+    }
+  }
+}
+
 // Workers a host to choose from: one a core, or under `auto` any even split of the cores.
 std::vector<int64_t> splits_of(const Job& job, int64_t cores) {
   const int64_t most = std::max<int64_t>(1, cores / job.settings.cluster.threads.value_or(1));
@@ -68,7 +84,7 @@ std::vector<int64_t> splits_of(const Job& job, int64_t cores) {
 
 }  // namespace
 
-Estimate fit(Job& job, const Machine& machine) {
+Estimate fit(Job& job, const Machine& machine, const Checkpoint* resumed) {
   const ClusterSettings given = job.settings.cluster;
   const auto hosts = static_cast<int>(machine.hosts);
   const Plan alone = job.settings.strategy->plan(job.graph.parameters, 1, hosts);
@@ -84,6 +100,7 @@ Estimate fit(Job& job, const Machine& machine) {
         given.threads.value_or(std::max<int64_t>(1, cores / divide_up(workers, hosts))));
     job.place(static_cast<int>(workers), threads, hosts);
     const CostModel model(workload, machine, threads, !given.uses_gloo());
+    if (resumed != nullptr) keep_placements(job, resumed->state());
     model.complete(job.plan);
     const Estimate estimate = model.estimate(job.plan);
     return std::pair(estimate, model.fits(estimate));

@@ -6,7 +6,8 @@
 namespace disttrain {
 
 // Fills in the workers and threads that the config leaves open, and completes the plan for them.
-Estimate fit(Job& job, const Machine& machine);
+// On the cluster shape that `resumed` was saved from, its placements stand, and so do the bits.
+Estimate fit(Job& job, const Machine& machine, const Checkpoint* resumed = nullptr);
 
 // Throws, with the figures, if the job cannot fit the machine's memory.
 void check_memory(const Job& job, const Estimate& estimate, const Machine& machine);

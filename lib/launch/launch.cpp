@@ -21,10 +21,8 @@ namespace {
 std::vector<RankSpec> rank_specs(const Job& job, const Cores& cores) {
   const auto environment = [](int64_t count) {
     // Idle OpenMP threads would otherwise spin for 200 ms, on cores that servers need.
-    // The tunable puts the heap, and so activations, on huge pages.
     return std::vector{fmt::format("OMP_NUM_THREADS={}", count),
-                       fmt::format("MKL_NUM_THREADS={}", count), std::string("KMP_BLOCKTIME=1"),
-                       std::string("GLIBC_TUNABLES=glibc.malloc.hugetlb=1")};
+                       fmt::format("MKL_NUM_THREADS={}", count), std::string("KMP_BLOCKTIME=1")};
   };
   Cores shared = cores;
   if (job.plan.dedicated_servers) shared.physical.resize(cores.physical.size() - job.plan.servers);
@@ -150,12 +148,17 @@ Launched launch(Job& job, const LaunchOptions& options) {
   Settings& settings = job.settings;
   const Cores cores = Cores::detect();
   const Machine machine = this_machine(cores, settings.cluster.uses_gloo());
-  const Estimate estimate = fit(job, machine);
+  Estimate estimate = fit(job, machine);
   check_memory(job, estimate, machine);
   if (settings.output.empty()) settings.output = new_run_folder(settings.model.type);
   const RunFolder folder{settings.output};
   const File lock = claim(folder, options.resuming);
   const fs::path start = find_start(job, folder);
+  if (!start.empty()) {
+    const Checkpoint resumed(start);
+    estimate = fit(job, machine, &resumed);
+    check_memory(job, estimate, machine);
+  }
   job.restarts = earlier_restarts(folder);
 
   Attempts attempts(job, cores, lock, options.trial_warmup);

@@ -130,7 +130,7 @@ std::string write_orders(const Job& job, const Orders& orders) {
     placements.push_back({each.kind, each.first_holder, each.parts});
   return Json{{"config", write_options(settings)}, {"workers", job.plan.workers},
               {"servers", job.plan.servers},       {"placements", placements},
-              {"restarts", job.restarts},          {"data", job.data.file.string()},
+              {"restarts", job.restarts},          {"data", job.arrays->lasting_path().string()},
               {"data_xxh3", job.data.checksum},    {"checkpoint", orders.checkpoint.string()},
               {"port", orders.rendezvous_port},    {"trial_warmup", orders.trial_warmup}}
       .dump();

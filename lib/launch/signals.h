@@ -17,4 +17,8 @@ inline sigset_t stop_signals() {
   return signals;
 }
 
+inline void block_signals(const sigset_t& signals) {
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
 }  // namespace disttrain

@@ -83,7 +83,7 @@ std::string describe_end(int status) {
 Supervisor::Supervisor() : signals_(stop_signals()) {
   std::signal(SIGCHLD, SIG_DFL);  // if it were ignored, no status could be collected
   sigaddset(&signals_, SIGCHLD);
-  ::pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  block_signals(signals_);
 }
 
 bool Supervisor::run(const std::vector<RankSpec>& specs, const Board& board, const Descriptor& held,

@@ -22,7 +22,9 @@ struct RunFolder {
   fs::path lock() const { return path / ".disttrain"; }
 
   CheckpointHistory history() const { return CheckpointHistory(checkpoints()); }
-  bool holds_run() const { return fs::exists(lock()) || !history().steps().empty(); }
+  bool holds_run() const {
+    return (fs::exists(lock()) && fs::exists(config())) || !history().steps().empty();
+  }
 };
 
 }  // namespace disttrain

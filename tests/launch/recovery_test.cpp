@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "data/cache.h"
 #include "tests/support/check.h"
 #include "tests/support/process.h"
 #include "train/run_folder.h"
@@ -66,6 +67,17 @@ TEST_CASE("restart: steps and evaluations longer than the time-out do not trip i
     "strategy": "ps", "dataset": {"type": "synthetic", "kind": "images", "samples": 128, "test_samples": 4000}})");
   project.train("run");
   CHECK(project.summary("run")["restarts"] == 0);
+}
+
+TEST_CASE("restart: a frozen job starts again even with its cache gone") {
+  Running job({"cluster.timeout_seconds=2"});
+  fs::remove_all(cache_folder() / "data");
+  ::kill(job.process.rank("worker 0"), SIGSTOP);
+  wait_until(
+      [&] { return job.process.errors_so_far().find("worker 0 froze") != std::string::npos; });
+  const int64_t step = newest_step(job.project, "run");
+  wait_until([&] { return newest_step(job.project, "run") > step; });
+  CHECK(job.project.summary("run")["restarts"] == 1);
 }
 
 TEST_CASE("restart: it gives up after max_restarts without progress") {

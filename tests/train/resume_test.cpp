@@ -1,3 +1,4 @@
+#include "launch/cores.h"
 #include "tests/support/check.h"
 #include "tests/support/process.h"
 
@@ -34,6 +35,18 @@ TEST_CASE("resume: on other workers and strategies it equals the uninterrupted r
   const Weights found = project.resume("run", {"max_steps=20", "cluster.transport=gloo",
                                                "strategy=partitioned_ps", "strategy.servers=3"});
   CHECK(distance(found, whole) < equality_tolerance * distance(project.first_weights(), whole));
+}
+
+TEST_CASE("resume: auto keeps its placements and threads follow a new worker count") {
+  const Project project(small_ncf);
+  project.train("run", {"max_steps=2", "cluster.threads=7",
+                        "strategy.overrides={\"head.weight\": \"sharded\"}"});
+  project.resume("run",
+                 {"max_steps=3", "strategy=auto"});  // which would not shard so little by itself
+  CHECK(read_json(project / "run/plan.json")["parameters"][6]["placement"] == "sharded");
+  project.resume("run", {"max_steps=4", "cluster.workers=3"});
+  CHECK(read_json(project / "run/plan.json")["parameters"][6]["placement"] == "replicated");
+  CHECK(read_json(project / "run/plan.json")["threads"] == std::max(1, Cores::detect().budget / 3));
 }
 
 TEST_CASE("resume: batch norm's statistics and the schedule go on exactly") {
