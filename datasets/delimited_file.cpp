@@ -20,6 +20,15 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+size_t find_unquoted(std::string_view line, std::string_view separator) {
+  bool quoted = false;
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == '"') quoted = !quoted;
+    if (!quoted && line[at] == separator[0] && line.substr(at).starts_with(separator)) return at;
+  }
+  return std::string_view::npos;
+}
+
 template <class T>
 std::optional<T> parse(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
@@ -64,14 +73,16 @@ bool DelimitedFile::next_line(std::string_view& line) {
 void DelimitedFile::split(std::string_view line) {
   if (separator_.empty()) {
     for (const std::string_view candidate : {"::", "\t", ";", ",", "|", " "}) {
-      if (separator_.empty() && trim(line).find(candidate) != std::string_view::npos) {
+      if (separator_.empty() && find_unquoted(line.substr(0, line.find_last_not_of(" \t") + 1),
+                                              candidate) != std::string_view::npos) {
         separator_ = candidate;
       }
     }
   }
   fields_.clear();
   while (true) {
-    const size_t end = separator_.empty() ? std::string_view::npos : line.find(separator_);
+    const size_t end =
+        separator_.empty() ? std::string_view::npos : find_unquoted(line, separator_);
     const std::string_view field = trim(line.substr(0, end));
     if (!field.empty() || separator_ != " ") fields_.push_back(field);
     if (end == std::string_view::npos) break;

@@ -30,6 +30,7 @@ class DelimitedFile {
   float number(size_t column) const;
   void expect_size(size_t columns) const;
 
+  int64_t line_number() const { return line_number_; }
   [[noreturn]] void fail(std::string_view problem) const;
 
  private:

@@ -73,11 +73,34 @@ NodeGraph read_ogb(const std::vector<fs::path>& files) {
   return graph;
 }
 
+using Classes = std::map<std::string, std::vector<int32_t>>;  // each name's nodes
+
+// Sets the labels, and returns the names, one a line. A slip in a name must not become a class
+// unseen.
+std::vector<uint8_t> number_classes(const Classes& classes, const fs::path& file,
+                                    std::vector<float>& labels) {
+  std::vector<uint8_t> names;
+  std::map<std::string, std::string> spellings;
+  for (const auto& [name, members] : classes) {
+    for (const int32_t node : members) labels[node] = static_cast<float>(spellings.size());
+    const auto [known, is_new] =
+        spellings.emplace(lower_case(name.substr(0, name.find_last_not_of('.') + 1)), name);
+    if (!is_new) {
+      throw InputError("{}: the classes {} and {} look like one; spell them alike", file.string(),
+                       excerpt(known->second), excerpt(name));
+    }
+    if (members.size() == 1)
+      log::warning("{}: only one node has the class {}", file.string(), excerpt(name));
+    std::ranges::copy(name + "\n", std::back_inserter(names));
+  }
+  return names;
+}
+
 // `content` has lines of id, features and class name; `cites` has pairs of ids.
 NodeGraph read_linqs(const fs::path& content, const fs::path& cites, ArrayWriter& arrays) {
   NodeGraph graph;
   std::unordered_map<std::string, int32_t> nodes;
-  std::map<std::string, std::vector<int32_t>> classes;
+  Classes classes;
   for (DelimitedFile file(content); file.next();) {
     read_features(file, 1, 1, graph);
     const auto node = static_cast<int32_t>(nodes.size());
@@ -86,14 +109,7 @@ NodeGraph read_linqs(const fs::path& content, const fs::path& cites, ArrayWriter
   }
   if (nodes.empty()) throw InputError("{} has no nodes", content.string());
   graph.labels.resize(nodes.size());
-  std::vector<uint8_t> names;
-  float number = 0;
-  for (const auto& [name, members] : classes) {
-    for (const int32_t node : members) graph.labels[node] = number;
-    ++number;
-    std::ranges::copy(name + "\n", std::back_inserter(names));
-  }
-  arrays.add("fitted.class_names", std::move(names));
+  arrays.add("fitted.class_names", number_classes(classes, content, graph.labels));
 
   int64_t dangling = 0;
   for (DelimitedFile file(cites); file.next();) {

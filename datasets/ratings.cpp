@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/log.h"
 #include "core/text.h"
 #include "data/interactions.h"
 #include "datasets/catalogue.h"
@@ -13,6 +14,7 @@ struct Columns {
   size_t user = 0;
   size_t item = 1;
   std::optional<size_t> time{};
+  size_t count = 3;  // a longer line has its columns out of place
 };
 
 std::optional<size_t> find_column(const DelimitedFile& header,
@@ -33,19 +35,25 @@ std::optional<size_t> find_column(const DelimitedFile& header,
 
 // Leaves `file` on its first event. Lines above a header are a title; nothing else is skipped.
 Columns read_layout(DelimitedFile& file, const fs::path& path) {
-  for (bool first = true; file.next(); first = false) {
+  std::string opening;  // what is wrong with the first line, unless a header follows
+  while (file.next()) {
     if (file.size() >= 2 && file.is_integer(0) && file.is_integer(1)) {
-      if (!first) break;
+      if (!opening.empty()) break;
       if (file.size() > 4) file.fail("without a header, the columns are user, item, rating, time");
-      return {.time = file.size() == 4 ? std::optional<size_t>(3) : std::nullopt};
+      return file.size() == 4 ? Columns{.time = 3, .count = 4} : Columns{};
     }
     const auto user = find_column(file, {"userid", "user"});
     const auto item = find_column(file, {"movieid", "itemid", "movie", "item"});
     if (!user || !item) {
+      if (opening.empty()) {
+        const size_t column = file.size() > 1 && file.is_integer(0) ? 1 : 0;
+        opening = fmt::format("line {}: column {}: {}", file.line_number(), column + 1,
+                              excerpt(file[column]));
+      }
       file.forget_separator();
       continue;
     }
-    const Columns columns{*user, *item, find_column(file, {"timestamp", "time"})};
+    const Columns columns{*user, *item, find_column(file, {"timestamp", "time"}), file.size()};
     const size_t known = 2 + (find_column(file, {"rating"}) ? 1 : 0);
     if (!columns.time && file.size() > known) {
       file.fail("no column is named timestamp, so each user's latest item is not known");
@@ -53,20 +61,22 @@ Columns read_layout(DelimitedFile& file, const fs::path& path) {
     if (!file.next()) throw InputError("{} has a header but no events", path.string());
     return columns;
   }
+  if (opening.empty()) throw InputError("{} is empty", path.string());
   throw InputError(
-      "{}: expected whole-number user and item ids in the first two columns from line 1, or under "
-      "a header that names userId and movieId (or user and item)",
-      path.string());
+      "{}: {} begins neither an event (whole-number user and item ids) nor a header (userId and "
+      "movieId, or user and item)",
+      path.string(), opening);
 }
 
-// Without a time column, the lines are in order of time.
 std::vector<Event> read_events(const fs::path& path) {
   DelimitedFile file(path);
   const Columns columns = read_layout(file, path);
   const size_t needed = 1 + std::max({columns.user, columns.item, columns.time.value_or(0)});
+  if (!columns.time)
+    log::warning("{} has no times, so later lines count as later events", path.string());
   std::vector<Event> events;
   do {
-    if (file.size() < needed || (!columns.time && file.size() > 3)) file.expect_size(needed);
+    if (file.size() < needed || file.size() > columns.count) file.expect_size(columns.count);
     events.push_back({file.integer(columns.user), file.integer(columns.item),
                       columns.time ? file.integer(*columns.time) : std::ssize(events)});
   } while (file.next());

@@ -57,6 +57,9 @@ TEST_CASE("graph reader: LINQS files get a seeded validation part") {
   check_path_graph(job);
   CHECK(job.train_size() == 3);
   CHECK(job.dataset->size(Split::validation) == 1);
+
+  folder.write("g.content", "p9\t1\tAI\n77\t1\tai.\n");
+  check_contains(refusal([&] { graph_in(folder); }), "look like one");
 }
 
 }  // namespace

@@ -85,6 +85,7 @@ TEST_CASE("ratings: a file as people save it gives the same data") {
   CHECK(checksum("\xEF\xBB\xBF" + events("{}\t{}\t3\t{}\r\n\r\n")) == clean);
   CHECK(checksum("My ratings, 2026\n;;\nTIMESTAMP;Movie ID;Rating;user_id\r" +
                  events("{2}; \"{1}\" ;3,5;{0}.0;\r")) == clean);
+  CHECK(checksum("user,item,rating,time\n" + events("{},{},\"3,5\",{}\n")) == clean);
   gzFile packed = gzopen((folder / "packed").c_str(), "wb");
   gzputs(packed, plain.c_str());
   gzclose(packed);
@@ -102,13 +103,15 @@ TEST_CASE("ratings: a bad file is refused with its line") {
   check_contains(fault("1,2,3,4\n\n1,x,3,4\n"),
                  "events: line 3: column 2: expected a whole number");
   check_contains(fault("1,2,3,4\n1,2\n"), "line 2: expected 4 fields, but found 2");
-  check_contains(fault("x,2,3,4\n1,2,3,4\n"), "expected whole-number user and item ids");
+  check_contains(fault("x,2,3,4\n1,2,3,4\n"), "line 1: column 1: \"x\" begins neither");
+  check_contains(fault("user,item,rating,time\n1,2,3,5,4\n"),
+                 "line 2: expected 4 fields, but found 5");
   check_contains(fault("user,item,rating,when\n1,2,3,4\n"), "no column is named timestamp");
   check_contains(fault(std::string("\xFF\xFE"
                                    "1\0,\0",
                                    6)),
                  "not UTF-8");
-  check_contains(fault(""), "expected whole-number user and item ids");
+  check_contains(fault(""), "is empty");
   check_contains(fault("1,2,3,4\n"), "user 1 has every item");
   check_contains(refusal([&] { ratings(folder, "absent"); }), "job.json: dataset.path: ");
 }
