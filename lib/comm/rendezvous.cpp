@@ -1,6 +1,7 @@
 #include "comm/rendezvous.h"
 
 #include <arpa/inet.h>
+#include <nss.h>
 #include <sys/socket.h>
 
 #include <torch/csrc/distributed/c10d/TCPStore.hpp>
@@ -29,6 +30,10 @@ Rendezvous Rendezvous::serve() {
 Rendezvous Rendezvous::connect(int port) { return {port, -1}; }
 
 Rendezvous::Rendezvous(int port, int listening_socket) : port_(port) {
+  // c10d looks up a name for each address that it connects to, which can stall an offline machine
+  // for seconds. Loopback needs no name server.
+  static const int only_local_names = ::__nss_configure_lookup("hosts", "files");
+  static_cast<void>(only_local_names);
   c10d::TCPStoreOptions options;
   options.port = static_cast<uint16_t>(port);
   options.isServer = listening_socket >= 0;

@@ -102,7 +102,7 @@ bool Supervisor::run(const std::vector<RankSpec>& specs, const Board& board, con
     if (stop_signal_ != 0 && !since_request) {
       since_request.emplace();
       ProgressBar::clear();
-      log::info("Stopping. Ctrl-C now stops at once, without a checkpoint.");
+      log::info("Saving a checkpoint, then stopping. Another Ctrl-C stops at once.");
     } else if (signal == SIGINT && since_request &&
                since_request->seconds() > same_signal_seconds) {
       kill_all();

@@ -45,7 +45,8 @@ TEST_CASE("signals: a second Ctrl-C stops at once") {
   Running job;
   ::kill(job.process.rank("worker 1"), SIGSTOP);  // so that the first cannot finish
   ::kill(job.process.pid(), SIGINT);
-  wait_until([&] { return job.process.errors_so_far().find("Stopping") != std::string::npos; });
+  wait_until(
+      [&] { return job.process.errors_so_far().find("then stopping") != std::string::npos; });
   std::this_thread::sleep_for(std::chrono::milliseconds(300));
   ::kill(job.process.pid(), SIGINT);
   CHECK(job.process.wait().status == 128 + SIGINT);
