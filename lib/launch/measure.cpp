@@ -57,7 +57,9 @@ Link measure_link(Wire wire) {
     return link;
   };
   std::future<Link> other = std::async(std::launch::async, rank, 1);
-  return rank(0);
+  Link link = rank(0);
+  other.get();
+  return link;
 }
 
 Machine measure(bool gloo) {

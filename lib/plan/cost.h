@@ -40,7 +40,7 @@ class CostModel {
     double update_seconds = 0;   // over all of its holders' parts
   };
 
-  Charge charge(const Plan& plan, int parameter, Placement placement, bool rides) const;
+  Charge charge(const Plan& plan, int index, Placement placement, bool rides) const;
   Charge dense_charge(const Plan& plan, const Parameter& parameter, Placement placement,
                       bool rides) const;
   Charge table_charge(const Plan& plan, int table, Placement placement) const;

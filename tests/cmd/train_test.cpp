@@ -1,15 +1,16 @@
 #include "core/safetensors.h"
 #include "tests/support/check.h"
+#include "tests/support/jobs.h"
 #include "tests/support/process.h"
 
 namespace disttrain::testing {
 namespace {
 
-const fs::path source = DISTTRAIN_SOURCE;
+fs::path source() { return DISTTRAIN_SOURCE; }
 
 TEST_CASE("train: the quick start learns and fills a new folder under runs") {
   const Project project("");
-  const Outcome outcome = project.call({"train", source / "configs/quickstart.json"});
+  const Outcome outcome = project.call({"train", source() / "configs/quickstart.json"});
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   check_contains(outcome.err, "2 workers");
   check_contains(outcome.out, "hr@10");
@@ -74,7 +75,7 @@ TEST_CASE("train: an earlier run and the user's own files are never overwritten"
 TEST_CASE("train: GCN reaches its reference score on Cora") {
   const fs::path data = real_data("cora-planetoid");
   if (data.empty()) return;
-  const Project project(read_file(source / "configs/gcn_cora.json"));
+  const Project project(read_file(source() / "configs/gcn_cora.json"));
   double sum = 0;
   for (const std::string seed : {"1", "2", "3", "4", "5"}) {
     project.train(seed, {"dataset.path=" + data.string(), "seed=" + seed});
@@ -99,8 +100,18 @@ TEST_CASE("train: published ratings and graphs train as they are") {
   CHECK(project.score("cora", "validation", "accuracy") > 0.8);
 }
 
+TEST_CASE("configs: every shipped one is valid") {
+  int count = 0;
+  for (const auto& entry : fs::recursive_directory_iterator(source() / "configs")) {
+    if (entry.is_directory()) continue;
+    CHECK(refusal([&] { Settings::read(Document(entry.path()), catalogues()); }).empty());
+    ++count;
+  }
+  CHECK(count >= 4);
+}
+
 TEST_CASE("list: the reference page is what the options declare") {
-  CHECK((Project("").call({"list", "--options"}).out == read_file(source / "docs/options.md")));
+  CHECK((Project("").call({"list", "--options"}).out == read_file(source() / "docs/options.md")));
 }
 
 }  // namespace

@@ -156,7 +156,7 @@ TEST_CASE("chaos: killed at random a run still ends with the very same weights a
                 read_weights(project / whole / "model.safetensors"));
     CHECK(read_file(project / "run/metrics.jsonl") == read_file(project / whole / "metrics.jsonl"));
   }
-  MESSAGE(rounds, " rounds");
+  MESSAGE(fmt::format("{} rounds", rounds));
 }
 
 }  // namespace
