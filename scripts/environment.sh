@@ -16,6 +16,11 @@ find_package_manager() {
 environment_for() {
   local file=$root/$1 prefix manager
   prefix=$cache/environments/$(sha256sum <"$file" | cut -c1-12)
+  if [[ $prefix == *[[:space:]]* ]]; then
+    echo "error: conda's compiler cannot live under \"$cache\"." >&2
+    echo "Set DISTTRAIN_CACHE to a folder with no space in its path." >&2
+    return 1
+  fi
   if [[ ! -e $prefix/.complete ]]; then
     manager=$(find_package_manager) || return 1
     mkdir -p "$cache/environments"
