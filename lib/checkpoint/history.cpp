@@ -20,14 +20,19 @@ fs::path rating_file(const fs::path& checkpoint, std::string_view rater) {
   return checkpoint / fmt::format("rating-by-{}.json", rater);
 }
 
-std::optional<Rating> read_rating(const fs::path& path) {
-  if (!fs::exists(path)) return std::nullopt;
-  try {
-    const Json fields = read_json(path);
-    return Rating{fields.at("metric"), fields.at("value"), fields.at("lower_is_better")};
-  } catch (const std::exception&) {
-    return std::nullopt;  // pruned just now, or damaged: either way, no candidate for the best
+std::optional<Rating> read_rating(const fs::path& checkpoint, std::string_view metric) {
+  for (const char* rater : {"trainer", "evaluator"}) {
+    const fs::path path = rating_file(checkpoint, rater);
+    if (!fs::exists(path)) continue;
+    try {
+      const Json fields = read_json(path);
+      Rating rating{fields.at("metric"), fields.at("value"), fields.at("lower_is_better")};
+      if (rating.metric == metric) return rating;
+    } catch (const std::exception&) {
+      continue;  // pruned just now, or damaged: either way, no candidate for the best
+    }
   }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -96,23 +101,24 @@ void CheckpointHistory::rate(int64_t step, const Rating& rating, std::string_vie
 std::optional<RatedStep> CheckpointHistory::best(std::string_view metric) const {
   std::optional<RatedStep> found;
   for (const int64_t step : steps()) {
-    for (const char* rater : {"trainer", "evaluator"}) {
-      const std::optional<Rating> rating = read_rating(rating_file(path_for(step), rater));
-      if (rating && rating->metric == metric && (!found || rating->beats(found->rating)))
-        found = {step, *rating};
-    }
+    const std::optional<Rating> rating = read_rating(path_for(step), metric);
+    if (rating && (!found || rating->beats(found->rating))) found = {step, *rating};
   }
   return found;
 }
 
 void CheckpointHistory::prune(int64_t keep, std::string_view metric) const {
   const std::vector<int64_t> all = steps();
+  if (std::ssize(all) <= keep) return;
+  const std::optional<RatedStep> top = best(metric);
   for (const int64_t step : all | std::views::reverse | std::views::drop(keep)) {
     const File folder(path_for(step), O_RDONLY);
     // A file system that cannot lock folders just has no pins.
     if (::flock(folder.descriptor().get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
       continue;
-    if (const auto top = best(metric); top && top->step == step) continue;
+    // Read again under the lock: an evaluator may have just rated it.
+    const std::optional<Rating> own = read_rating(path_for(step), metric);
+    if (own && (!top || top->step == step || own->beats(top->rating))) continue;
     // Renamed first, so that a crash cannot leave half a checkpoint under a proper name.
     const Draft doomed(path_for(step));
     fs::rename(path_for(step), doomed.path());

@@ -40,6 +40,7 @@ std::optional<Scores> evaluate(const Job& job, Split split, Engine& engine, Exec
     engine.fetch(std::span(&batch, 1));
     metrics.add(executor.forward({batch, engine.replica().begin_pass(0)}), batch.labels);
   }
+  workers.barrier();  // or an asynchronous worker could train while another still scores
   return metrics.finish(workers);
 }
 
