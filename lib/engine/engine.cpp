@@ -39,10 +39,8 @@ Engine::Engine(const Graph& graph, const Plan& plan, const Origin& origin, Group
 }
 
 std::vector<int> Engine::bucketed() const {
+  if (plan_.rides_with_vote(graph_.parameters)) return {};
   std::vector<int> parameters = plan_.replicated_dense(graph_.parameters);
-  int64_t floats = 0;
-  for (const int index : parameters) floats += graph_.parameters[index].size();
-  if (plan_.rides_with_vote(floats)) parameters.clear();
   std::erase_if(parameters, [&](int index) { return compressor_.sums(index); });
   return parameters;
 }

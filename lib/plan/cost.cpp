@@ -51,14 +51,6 @@ int CostModel::clients_of(const Plan& plan) const {
                                   : plan.workers;
 }
 
-bool CostModel::dense_rides(const Plan& plan) const {
-  int64_t floats = 0;
-  for (const int index : plan.replicated_dense(workload_.graph.parameters)) {
-    floats += workload_.graph.parameters[index].size();
-  }
-  return plan.rides_with_vote(floats);
-}
-
 CostModel::Charge CostModel::dense_charge(const Plan& plan, const Parameter& parameter,
                                           Placement placement, bool rides) const {
   const double workers = plan.workers;
@@ -130,7 +122,7 @@ Estimate CostModel::estimate(const Plan& plan) const {
       std::max(1.0, workers * threads_ / real(machine_.hosts * machine_.cores_per_host));
   result.compute_seconds = crowding * (nodes * node_seconds + work / speed_up(work / nodes));
 
-  const bool rides = dense_rides(plan);
+  const bool rides = plan.rides_with_vote(workload_.graph.parameters);
   const double norms = plan.traffic.local_batch_norm ? 0 : 1;
   double between_workers = pairs * (vote_bytes + norms * computation_.norm_bytes) +
                            (workers - 1) * computation_.gathered_bytes;
@@ -217,7 +209,7 @@ void CostModel::add_memory(const Plan& plan, Estimate& estimate) const {
 void CostModel::complete(Plan& plan) const {
   const Placement split{.kind = sharded, .parts = plan.workers};
   const std::vector<Parameter>& parameters = workload_.graph.parameters;
-  const bool rides = dense_rides(plan);
+  const bool rides = plan.rides_with_vote(workload_.graph.parameters);
   const auto seconds = [&](int index, Placement placement) {
     const Charge own = charge(plan, index, placement, rides);
     return wire_seconds(plan, own.between_workers, 0) + own.update_seconds / placement.parts;

@@ -45,7 +45,6 @@ class CostModel {
                       bool rides) const;
   Charge table_charge(const Plan& plan, int table, Placement placement) const;
   int clients_of(const Plan& plan) const;
-  bool dense_rides(const Plan& plan) const;
   bool reads_in_place() const { return shared_memory_ && machine_.hosts == 1; }
   double wire_seconds(const Plan& plan, double bytes, double rounds) const;
   double copy_seconds(double floats) const { return floats * 4e-9 / machine_.core_copy_gb; }

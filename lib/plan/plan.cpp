@@ -53,7 +53,9 @@ std::vector<int> Plan::replicated_dense(std::span<const Parameter> parameters) c
   return found;
 }
 
-bool Plan::rides_with_vote(int64_t floats) const {
+bool Plan::rides_with_vote(std::span<const Parameter> parameters) const {
+  int64_t floats = 0;
+  for (const int index : replicated_dense(parameters)) floats += parameters[index].size();
   return workers > 1 && traffic.compression == Compression::none &&
          floats * (workers - 1) <= 1 << 15;
 }

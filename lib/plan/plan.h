@@ -76,8 +76,8 @@ struct Plan {
   // finishes them.
   std::vector<int> replicated_dense(std::span<const Parameter> parameters) const;
 
-  // Whether so few replicated dense gradients should go to everyone with the vote, in one round.
-  bool rides_with_vote(int64_t floats) const;
+  // Whether the replicated dense gradients are few enough to go to everyone with the vote.
+  bool rides_with_vote(std::span<const Parameter> parameters) const;
 
   // Everything that a worker holds: replicated parameters, and its parts of sharded ones.
   std::vector<Piece> worker_pieces(int worker) const;
