@@ -1,4 +1,4 @@
-# PyTorch, for the speed peer. disttrain itself needs no Python.
+# The peers that benchmarks and checks compare with. disttrain itself needs no Python.
 channels:
   - conda-forge
   - nodefaults
@@ -6,4 +6,6 @@ dependencies:
   - pytorch=2.13.*=cpu_mkl*
   - torchvision
   - mimalloc
+  - pandas
+  - safetensors
   - gxx_linux-64=14 # for torch.compile

@@ -11,7 +11,15 @@ dependencies:
   - cli11=2
   - doctest=2
   - fmt=12
+  - giflib=5
+  - libarchive=3
+  - libarrow>=21
+  - libparquet>=21
+  - libcurl=8
+  - libjpeg-turbo=3
+  - libpng=1.6
+  - libutf8proc=2
   - nlohmann_json=3.12
+  - openssl=3
   - spdlog=1.17
   - xxhash=0.8
-  - zlib=1.3

@@ -25,6 +25,7 @@ int resume_command(const Target& run);
 int bench_command(const Target& config, const BenchOptions& options);
 int plan_command(const Target& config, const std::string& cluster_file);
 int eval_command(const Target& run, const std::string& split, bool watch);
+int init_command(const std::string& data, const std::string& label);
 int list_command(bool with_options);
 
 // Shared by train and resume: runs the job and prints its closing summary.

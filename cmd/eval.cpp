@@ -48,9 +48,9 @@ int eval_command(const Target& run, const std::string& split_name, bool watch) {
     watch_run(job, folder, split, never, report);
     return 0;
   }
-  const std::optional<PinnedCheckpoint> newest = folder.history().newest();
-  if (!newest) throw InputError("{} has no checkpoint yet", run.path);
-  const Checkpoint& checkpoint = newest->checkpoint;
+  const std::optional<PinnedCheckpoint> model = folder.open_model();
+  if (!model) throw InputError("{} has no checkpoint yet", run.path);
+  const Checkpoint& checkpoint = model->checkpoint;
   report(evaluation_event(checkpoint, split,
                           score_checkpoint(job, checkpoint, split, never).value_or(Scores{})));
   return 0;

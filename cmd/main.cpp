@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* examples = R"(Examples:
   disttrain train configs/quickstart.json
+  disttrain init customers.csv --label churned > churn.json
   disttrain train ncf.json --set strategy=ps --set cluster.workers=4
   disttrain resume runs/ncf --set epochs=20
   disttrain bench ncf.json --strategies allreduce,ps --workers 1,2
@@ -70,13 +71,18 @@ int run(int argc, char** argv) {
       ->type_name("FILE");
   std::string split;
   bool watch = false;
-  CLI::App* eval = add_command(app, "eval", "Score a run's newest checkpoint", "RUN", target);
+  CLI::App* eval = add_command(app, "eval", "Score a run's model", "RUN", target);
   eval->add_option("--split", split, "By default the test part; with --watch, the validation part")
       ->check(CLI::IsMember({"validation", "test"}));
   eval->add_flag("--watch", watch, "Score every checkpoint as it appears, until the run ends");
   for (CLI::App* command : {bench, plan, eval}) {
     command->add_option("--json", target.json, "Also write the results here")->type_name("FILE");
   }
+  std::string label;
+  CLI::App* init = app.add_subcommand("init", "Print a config that trains on your data");
+  init->add_option("DATA", target.path, "A file, a glob or a folder")->required();
+  init->add_option("--label", label, "The column to predict")->type_name("COLUMN");
+
   CLI::App* list = app.add_subcommand("list", "Describe the models, datasets and strategies");
   list->add_flag("--options", with_options, "Print every option, as Markdown");
   try {
@@ -92,7 +98,8 @@ int run(int argc, char** argv) {
   if (bench->parsed()) return bench_command(target, timing);
   if (plan->parsed()) return plan_command(target, cluster_file);
   if (eval->parsed()) return eval_command(target, split, watch);
-  if (list->parsed()) return list_command(with_options);
+  if (init->parsed()) return init_command(target.path, label);
+ if (list->parsed()) return list_command(with_options);
   fmt::print(stderr, "{}", app.help());
   return exit_bad_input;
 }

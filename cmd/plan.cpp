@@ -46,7 +46,8 @@ int plan_command(const Target& config, const std::string& cluster_file) {
   Job job = Job::prepare(load_config(config.path, config.overrides), catalogues());
   if (cluster_file.empty())
     machine = this_machine(Cores::detect(), job.settings.cluster.uses_gloo());
-  const Estimate estimate = fit(job, machine);
+  job.data.print_remarks();
+ const Estimate estimate = fit(job, machine);
   print_plan(job, estimate, machine);
   write_results(config, describe_plan(job, estimate));
   std::fflush(stdout);

@@ -9,7 +9,7 @@
 namespace disttrain {
 namespace {
 
-void print_summary(const RunFolder& folder) {
+void print_summary(const RunFolder& folder, bool stops_early) {
   const Json summary = read_json(folder.summary());
   const std::string status = summary.at("status");
   const std::string resume = "disttrain resume " + shell_word(folder.path.string());
@@ -30,7 +30,7 @@ void print_summary(const RunFolder& folder) {
                summary["staleness"]["mean"].get<double>());
   }
   fmt::print("The model is {}. To train further:\n  {} --set {}\n", folder.model().string(), resume,
-             completed ? "epochs=N" : "max_steps=null");
+             !completed ? "max_steps=null" : stops_early ? "early_stopping=null --set epochs=N" : "epochs=N");
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ int train_and_report(const Document& document, bool resume) {
   }
   Job job = Job::prepare(document, catalogues());
   const int signal = launch(job, {.resuming = resume}).signal;
-  print_summary({job.settings.output});
+  print_summary({job.settings.output}, job.settings.early_stopping.patience.has_value());
   return signal == 0 ? 0 : exit_signal_base + signal;
 }
 

@@ -1,192 +1,162 @@
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <map>
-#include <unordered_map>
 
-#include "core/log.h"
-#include "core/text.h"
-#include "data/node_graph.h"
+#include "data/samples.h"
 #include "datasets/catalogue.h"
-#include "datasets/delimited_file.h"
+#include "datasets/graph_files.h"
+#include "datasets/node_ids.h"
+#include "datasets/usual_names.h"
+#include "features/encode.h"
+#include "features/fit.h"
+#include "features/labels.h"
+#include "features/validation.h"
 
 namespace disttrain {
 namespace {
 
-constexpr int64_t most_classes = 1'000'000;
-
-// Appends columns [first, size - skip_last) as one node's features.
-void read_features(const DelimitedFile& file, size_t first, size_t skip_last, NodeGraph& graph) {
-  const auto others = static_cast<int64_t>(first + skip_last);
-  if (graph.width == 0) graph.width = std::max<int64_t>(1, std::ssize(file) - others);
-  file.expect_size(graph.width + others);
-  for (size_t column = first; column + skip_last < file.size(); ++column) {
-    graph.features.push_back(file.number(column));
-  }
-}
-
-int32_t read_node(const DelimitedFile& file, size_t column, const NodeGraph& graph) {
-  const int64_t node = file.integer(column);
-  if (node < 0 || node >= std::ssize(graph.labels)) {
-    file.fail(fmt::format("there is no node {}: they are 0 to {}", node, graph.labels.size() - 1));
-  }
-  return static_cast<int32_t>(node);
-}
-
-float read_class(const DelimitedFile& file) {
-  file.expect_size(1);
-  const int64_t label = lower_case(file[0]) == "nan" ? -1 : file.integer(0);
-  if (label >= most_classes) file.fail(fmt::format("classes must be below {}", most_classes));
-  return label < 0 ? no_label : static_cast<float>(label);
-}
-
-// Features, labels, edges, and perhaps the train, valid and test lists.
-NodeGraph read_ogb(const std::vector<fs::path>& files) {
-  NodeGraph graph;
-  for (DelimitedFile file(files[0]); file.next();) read_features(file, 0, 0, graph);
-  for (DelimitedFile file(files[1]); file.next();) graph.labels.push_back(read_class(file));
-  if (graph.width == 0) throw InputError("{} has no nodes", files[0].string());
-  if (std::ssize(graph.features) != std::ssize(graph.labels) * graph.width) {
-    throw InputError("{} has {} lines, but {} has {}", files[0].string(),
-                     std::ssize(graph.features) / graph.width, files[1].string(),
-                     graph.labels.size());
-  }
-  for (DelimitedFile file(files[2]); file.next();) {
-    file.expect_size(2);
-    graph.edges.emplace_back(read_node(file, 0, graph), read_node(file, 1, graph));
-  }
-  std::vector<bool> listed(graph.labels.size());
-  const std::array lists{&graph.splits.train, &graph.splits.validation, &graph.splits.test};
-  for (size_t split = 0; 3 + split < files.size(); ++split) {
-    for (DelimitedFile file(files[3 + split]); file.next();) {
-      file.expect_size(1);
-      const int32_t node = read_node(file, 0, graph);
-      if (std::isnan(graph.labels[node])) file.fail(fmt::format("node {} has no label", node));
-      if (listed[node]) file.fail(fmt::format("node {} is in a split already", node));
-      listed[node] = true;
-      lists.at(split)->push_back(node);
-    }
-  }
-  for (int64_t node = 0; files.size() == 3 && node < std::ssize(graph.labels); ++node) {
-    if (!std::isnan(graph.labels[node])) graph.splits.train.push_back(node);
-  }
-  return graph;
-}
-
-using Classes = std::map<std::string, std::vector<int32_t>>;  // each name's nodes
-
-// Sets the labels, and returns the names, one a line. A slip in a name must not become a class
-// unseen.
-std::vector<uint8_t> number_classes(const Classes& classes, const fs::path& file,
-                                    std::vector<float>& labels) {
-  std::vector<uint8_t> names;
-  std::map<std::string, std::string> spellings;
-  for (const auto& [name, members] : classes) {
-    for (const int32_t node : members) labels[node] = static_cast<float>(spellings.size());
-    const auto [known, is_new] =
-        spellings.emplace(lower_case(name.substr(0, name.find_last_not_of('.') + 1)), name);
-    if (!is_new) {
-      throw InputError("{}: the classes {} and {} look like one; spell them alike", file.string(),
-                       excerpt(known->second), excerpt(name));
-    }
-    if (members.size() == 1)
-      log::warning("{}: only one node has the class {}", file.string(), excerpt(name));
-    std::ranges::copy(name + "\n", std::back_inserter(names));
-  }
-  return names;
-}
-
-// `content` has lines of id, features and class name; `cites` has pairs of ids.
-NodeGraph read_linqs(const fs::path& content, const fs::path& cites, ArrayWriter& arrays) {
-  NodeGraph graph;
-  std::unordered_map<std::string, int32_t> nodes;
-  Classes classes;
-  for (DelimitedFile file(content); file.next();) {
-    read_features(file, 1, 1, graph);
-    const auto node = static_cast<int32_t>(nodes.size());
-    if (!nodes.emplace(file[0], node).second) file.fail(excerpt(file[0]) + " is listed twice");
-    classes[std::string(file[file.size() - 1])].push_back(node);
-  }
-  if (nodes.empty()) throw InputError("{} has no nodes", content.string());
-  graph.labels.resize(nodes.size());
-  arrays.add("fitted.class_names", number_classes(classes, content, graph.labels));
-
-  int64_t dangling = 0;
-  for (DelimitedFile file(cites); file.next();) {
-    file.expect_size(2);
-    const auto from = nodes.find(std::string(file[0]));
-    const auto to = nodes.find(std::string(file[1]));
-    if (from == nodes.end() || to == nodes.end())
-      ++dangling;
-    else
-      graph.edges.emplace_back(from->second, to->second);
-  }
-  if (dangling > std::ssize(graph.edges)) {
-    throw InputError("{}: most edges name nodes that {} lacks", cites.string(), content.string());
-  }
-  if (dangling > 0) {
-    log::warning("{}: left out {} to nodes that {} lacks", cites.string(),
-                 counted(dangling, "edge"), content.filename().string());
-  }
-  graph.splits = Splits::consecutive(std::ssize(nodes), 0);
-  return graph;
-}
-
-fs::path required_file(const fs::path& folder, std::string_view name) {
-  for (const fs::path& file : files_ending(folder, name)) {
-    if (name.starts_with('.') || file.filename().string().starts_with(name)) return file;
-  }
-  throw OptionError("path", "{} has no {} file", folder.string(), name);
-}
+using Format = GraphFiles::Layout;
 
 class GraphReader : public Reader {
  public:
   void declare(Options& options) override {
-    options
-        .add("path", path_, "A folder with `raw/` and `split/`, or with `.content` and `.cites`.")
-        .required = true;
+    options.add("path", path_, "A folder with `raw/` and `split/`, with `.content` and `.cites`, or with tables named `nodes` and `edges`.");
+    options.add("nodes", nodes_, "Or else a table with a row for each node: a file, a glob or a folder.");
+    options.add("edges", edges_, "And a table with a row for each edge.");
+    options.add("id", id_, "The nodes' column of ids. By default, one with a name such as id.");
+    options.add("source", source_, "The column that edges come from. By default, one with a name such as source.");
+    options.add("target", target_, "The column that edges go to. By default, one with a name such as target.");
+    options.add("directed", directed_, "A node hears only the sources of the edges that point to it.");
     options.add_choice("normalize", normalize_,
-                       "`rows` scales each node's features to sum to 1; `auto` does so if all "
-                       "features are 0 or 1.",
-                       {"auto", "rows", "none"});
+                       "`rows` scales each node's numbers to sum to 1; `auto` does so if all are 0 or 1.", {"auto", "rows", "none"});
+    sampling_.declare(options);
+    labels_.declare(options);
     holdout_.declare(options);
+    conventions_.declare(options);
+    features_.declare(options);
   }
+
+  void check() const override {
+    features_.check();
+    conventions_.check();
+  }
+
+  void prefer(const DataRecipe& recipe) override { sampling_.prefer(recipe); }
 
   std::vector<fs::path> sources() const override {
-    expect_exists(path_);
-    if (const fs::path content = file_ending(path_, ".content"); !content.empty()) {
-      return {content, required_file(path_, ".cites")};
-    }
-    if (!fs::is_directory(path_ / "raw")) {
-      throw OptionError("path", "{} is not a folder with raw/, or with .content and .cites files",
-                        path_.string());
-    }
-    std::vector<fs::path> files;
-    for (const char* name : {"node-feat.csv", "node-label.csv", "edge.csv"}) {
-      files.push_back(required_file(path_ / "raw", name));
-    }
-    if (const fs::path split = file_ending(path_ / "split", ""); !split.empty()) {
-      for (const char* name : {"train.csv", "valid.csv", "test.csv"}) {
-        files.push_back(required_file(split, name));
-      }
-    }
-    return files;
+    std::vector<fs::path> paths = files().paths();
+    std::ranges::copy(features_.vocabulary_files(), std::back_inserter(paths));
+    return paths;
   }
 
-  void parse(ArrayWriter& arrays) const override {
-    const std::vector<fs::path> files = sources();
-    write_node_graph(files.size() == 2 ? read_linqs(files[0], files[1], arrays) : read_ogb(files),
-                     normalize_, holdout_, arrays);
+  void parse(ArrayWriter& arrays, const Arrays* earlier) const override {
+    const GraphFiles found = files();
+    const bool is_published = found.layout != Format::tables;
+    const Expectation headerless{.header = Expectation::Header::none};
+    const Table nodes(found.nodes, conventions_, is_published ? headerless : Expectation{.anchors = id_.empty() ? usual::node : Words{id_}}, arrays.remarks());
+    if (nodes.rows() == 0) throw InputError("{} has no nodes", nodes.name());
+    const std::string id = !is_published ? nodes.find("id", id_, usual::node) : found.layout == Format::linqs ? nodes.columns()[0] : "";
+    const NodeIds ids(nodes, id);
+    read_edges(found, ids, nodes.rows(), arrays);
+
+    const std::optional<Table> own_labels = read_label_file(found, nodes, arrays);
+    const Table& labelled = own_labels ? *own_labels : nodes;
+    LabelOptions labels = labels_;
+    if (is_published && labels.label.empty()) labels.label = labelled.columns().back();
+    if (found.layout == Format::ogb && labels.task == LabelOptions::Task::automatic) labels.task = LabelOptions::Task::multiclass;
+    const LabelColumns columns(labelled, labels);
+    const std::span<Split> splits = split_rows(labelled, columns, arrays, /*warns=*/false);
+    ids.assign(found.lists, splits);
+    if (!hold_out_by_column(nodes, holdout_, splits, arrays)) holdout_.draw(splits);
+    holdout_.write(splits, arrays);
+    Signature signature = write_labels({labelled, splits}, columns, labels, arrays, earlier);
+
+    Words taken = own_labels ? Words{} : columns.all();
+    taken.push_back(id);
+    std::ranges::replace(splits, Split::none, Split::train);  // unlabelled nodes are part of training
+    const std::vector<Feature> features = fit_features({nodes, splits}, features_for(found.layout), taken, arrays, earlier);
+    signature.inputs = encode_features(nodes, features, arrays, normalizes_rows(features, arrays, earlier));
+    write_signature(signature, arrays);
   }
 
-  std::unique_ptr<Dataset> open(const Arrays& arrays) const override {
-    return open_node_graph(arrays);
-  }
+  std::unique_ptr<Dataset> open(const Arrays& arrays) const override { return open_node_graph(arrays, sampling_); }
+
+  Words options_of_open() const override { return {"fanouts"}; }
 
  private:
+  enum class Normalize { automatic, rows, none };
+
+  GraphFiles files() const {
+    if (path_.empty() == nodes_.empty() || nodes_.empty() != edges_.empty()) {
+      throw OptionError("path", "give either this, or both nodes and edges");
+    }
+    if (!path_.empty()) expect_exists(path_);
+    GraphFiles found = path_.empty() ? GraphFiles{Format::tables, find_tables(nodes_, "nodes"), find_tables(edges_, "edges")} : GraphFiles::in_folder(path_);
+    if (found.nodes.empty()) {
+      throw OptionError("path", "{} is not a folder with raw/, with .content and .cites files, or with tables named nodes and edges", path_.string());
+    }
+    if (const fs::path& list = holdout_.validation.path; !list.empty()) {
+      expect_exists(list, "validation");
+      std::erase_if(found.lists, [](const TableFile& file) { return file.split == Split::validation; });
+      found.lists.push_back({list, Split::validation});
+    }
+    return found;
+  }
+
+  void read_edges(const GraphFiles& found, const NodeIds& ids, int64_t nodes, ArrayWriter& arrays) const {
+    using enum Expectation::Header;
+    const Table edges(found.edges, {}, {.header = found.layout == Format::tables ? optional : none, .anchors = source_.empty() ? usual::source : Words{source_}}, arrays.remarks());
+    std::span<Edge> all;
+    if (edges.rows() > 0) {
+      const bool by_place = edges.has("column_1") && edges.has("column_2") && source_.empty();
+      std::string source = by_place ? "column_1" : edges.find("source", source_, usual::source);
+      std::string target = by_place ? "column_2" : edges.find("target", target_, usual::target);
+      if (found.layout == Format::linqs) std::swap(source, target);  // the cited paper comes first
+      all = ids.read_edges(edges, source, target, arrays);
+    }
+    write_edges(all, nodes, directed_, arrays);
+  }
+
+  static std::optional<Table> read_label_file(const GraphFiles& found, const Table& nodes, ArrayWriter& arrays) {
+    if (found.labels.empty()) return std::nullopt;
+    Conventions conventions;
+    conventions.missing = {"-1", "-1.0"};
+    Table labels(found.labels, conventions, {.header = Expectation::Header::none, .names = {"label"}}, arrays.remarks());
+    if (labels.rows() == nodes.rows()) return labels;
+    throw InputError("{} has {} lines, but {} has {}", nodes.name(), nodes.rows(), labels.name(), labels.rows());
+  }
+
+  // Published features are numbers, ready for use.
+  FeatureOptions features_for(Format layout) const {
+    FeatureOptions options = features_;
+    if (layout == Format::tables) return options;
+    if (options.numeric.empty() && options.categorical != Words{"*"}) options.numeric = {"*"};
+    if (options.numeric.empty()) return options;
+    Transform& untouched = options.transforms.emplace_back("*", Transform()).second;
+    untouched.normalize = false;
+    untouched.log = false;
+    return options;
+  }
+
+  bool normalizes_rows(const std::vector<Feature>& features, ArrayWriter& arrays, const Arrays* earlier) const {
+    const auto is_flag = [](const Feature& feature) { return feature.is_flag; };
+    bool by_rows = normalize_ == Normalize::rows || (normalize_ == Normalize::automatic && std::ranges::all_of(features, is_flag));
+    if (earlier != nullptr) by_rows = earlier->count("rows_normalized") != 0;
+    arrays.add_count("fitted.rows_normalized", by_rows ? 1 : 0);
+    return by_rows;
+  }
+
   fs::path path_;
+  fs::path nodes_;
+  fs::path edges_;
+  std::string id_;
+  std::string source_;
+  std::string target_;
+  bool directed_ = false;
   Normalize normalize_ = Normalize::automatic;
+  NeighbourSampling sampling_;
+  LabelOptions labels_;
   Holdout holdout_;
+  Conventions conventions_;
+  FeatureOptions features_;
 };
 
 }  // namespace

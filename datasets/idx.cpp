@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "data/examples.h"
 #include "datasets/catalogue.h"
-#include "datasets/source_file.h"
+#include "datasets/image_reader.h"
+#include "table/source_file.h"
 
 namespace disttrain {
 namespace {
@@ -49,83 +49,57 @@ IdxArray read_idx(const fs::path& path) {
   return array;
 }
 
-// Appends one pair of files, and returns its number of images.
-int64_t read_part(const fs::path& images_path, const fs::path& labels_path, Examples& examples) {
-  const IdxArray images = read_idx(images_path);
-  const IdxArray labels = read_idx(labels_path);
-  if (images.shape.size() < 3) throw InputError("{} holds no images", images_path.string());
-  if (labels.shape != Shape{images.shape[0]}) {
-    throw InputError("{} has {} images, but {} has {} labels", images_path.string(),
-                     images.shape[0], labels_path.string(), labels.values.size());
+// MNIST's archives unpack to either spelling.
+fs::path find_file(const fs::path& folder, std::string_view part, std::string_view kind, std::string_view ranks) {
+  for (const char rank : ranks) {
+    for (const char mark : {'-', '.'}) {
+      fs::path file = file_ending(folder, fmt::format("{}-{}{}idx{}-ubyte", part, kind, mark, rank));
+      if (!file.empty()) return file;
+    }
   }
-  const Shape shape{images.shape.size() == 4 ? images.shape[3] : 1, images.shape[1],
-                    images.shape[2]};
-  if (!examples.shape.empty() && examples.shape != shape) {
-    throw InputError("{}: its images differ in size from the training images",
-                     images_path.string());
-  }
-  examples.shape = shape;
-  examples.pixels.insert(examples.pixels.end(), images.values.begin(), images.values.end());
-  examples.labels.insert(examples.labels.end(), labels.values.begin(), labels.values.end());
-  examples.classes = std::max<int64_t>(examples.classes, std::ranges::max(labels.values) + 1);
-  return images.shape[0];
+  return {};
 }
 
-class IdxReader : public Reader {
+class IdxReader : public ImageReader {
  public:
-  void declare(Options& options) override {
-    options.add("path", path_, "A folder with `train-images-idx3-ubyte` and its fellows.")
-        .required = true;
-    options.add("augment", augmentation_, "Random changes to training images.");
-    holdout_.declare(options);
-  }
+  IdxReader() : ImageReader("`train-images-idx3-ubyte` and its fellows") {}
 
-  // Training images and labels; then the test part's, if there is one.
-  std::vector<fs::path> sources() const override {
-    expect_exists(path_);
-    std::vector<fs::path> files;
-    for (const std::string_view part : {"train", "t10k", "test"}) {
-      const fs::path images = find(part, "images", "34");
-      const fs::path labels = find(part, "labels", "1");
-      if (part != "train" && (files.size() == 4 || (images.empty() && labels.empty()))) continue;
-      if (images.empty() || labels.empty()) {
-        throw OptionError("path", "{} is not a folder with {}-{}-ubyte", path_.string(), part,
-                          images.empty() ? "images-idx3" : "labels-idx1");
-      }
-      files.insert(files.end(), {images, labels});
-    }
-    return files;
-  }
-
-  void parse(ArrayWriter& arrays) const override {
-    const std::vector<fs::path> files = sources();
-    Examples examples;
-    const int64_t train = read_part(files[0], files[1], examples);
-    const int64_t test = files.size() > 2 ? read_part(files[2], files[3], examples) : 0;
-    examples.splits = Splits::consecutive(train, test);
-    write_examples(std::move(examples), holdout_, arrays);
-  }
-
-  std::unique_ptr<Dataset> open(const Arrays& arrays) const override {
-    return open_examples(arrays, augmentation_);
-  }
+ // These are mostly digits and letters, which must not be mirrored.
+  void prefer(const DataRecipe& recipe) override { ImageReader::prefer(recipe); images_.augment = {}; }
 
  private:
-  // MNIST's archives unpack to either spelling.
-  fs::path find(std::string_view part, std::string_view kind, std::string_view ranks) const {
-    for (const char rank : ranks) {
-      for (const char mark : {'-', '.'}) {
-        fs::path file =
-            file_ending(path_, fmt::format("{}-{}{}idx{}-ubyte", part, kind, mark, rank));
-        if (!file.empty()) return file;
+  std::vector<Piece> locate(const fs::path& folder, std::vector<Remark>& /*remarks*/) const override {
+    std::vector<Piece> pieces;
+    for (const std::string_view part : {"train", "t10k", "test"}) {
+      const fs::path images = find_file(folder, part, "images", "34");
+      const fs::path labels = find_file(folder, part, "labels", "1");
+      if (images.empty() != labels.empty()) {
+        throw OptionError("path", "{} has no {}-{}-ubyte", folder.string(), part, images.empty() ? "images-idx3" : "labels-idx1");
       }
+      if (images.empty() || pieces.size() == 2) continue;
+      pieces.push_back({part == "train" ? Split::train : Split::test, {images, labels}});
     }
-    return {};
+    return pieces;
   }
 
-  fs::path path_;
-  Augmentation augmentation_;
-  Holdout holdout_;
+  void read(const Piece& piece, ImageCollection& images) const override {
+    const std::string name = piece.files[0].string();
+    const IdxArray pixels = read_idx(piece.files[0]);
+    const IdxArray labels = read_idx(piece.files[1]);
+    if (pixels.shape.size() < 3) throw InputError("{} holds no images", name);
+    if (labels.shape != Shape{pixels.shape[0]}) {
+      throw InputError("{} has {} images, but {} has {} labels", name, pixels.shape[0], piece.files[1].string(), labels.values.size());
+    }
+    const Size size{pixels.shape[1], pixels.shape[2]};
+    const int64_t channels = pixels.shape.size() == 4 ? pixels.shape[3] : 1;
+    if (!images.labels.empty() && (images.size != size || images.channels != channels)) {
+      throw InputError("{}: its images differ in size from the training images", name);
+    }
+    images.size = size;
+    images.channels = channels;
+    images.pixels.insert(images.pixels.end(), pixels.values.begin(), pixels.values.end());
+    for (const int label : labels.values) images.add(std::to_string(label), piece.split);
+  }
 };
 
 }  // namespace

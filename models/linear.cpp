@@ -1,27 +1,21 @@
-#include "models/catalogue.h"
+#include "models/parts.h"
 
 namespace disttrain {
 namespace {
 
+// A sum of one term an input. An id's term is its own row of weights.
 class Linear : public Model {
  public:
-  void declare(Options& /*options*/) override {}
-
-  // A sum of one term an input. An id's term is its own row of weights.
   Value build(const Scope& model) const override {
-    const Signature& data = model.signature();
-    const auto term = [&](int index) {
-      const Input& input = data.inputs[index];
-      if (input.is_id()) return model.embedding(input.name, index, {data.outputs})[0];
-      return model.linear("linear", model.flatten(model.feed(index)),
-                          {.width = data.outputs, .bias = false});
-    };
-    Value sum = term(0);
-    for (int index = 1; index < std::ssize(data.inputs); ++index) sum = model.add(sum, term(index));
-    return model.bias("linear", sum);
+    const int64_t outputs = model.signature().outputs;
+    const Inputs inputs(model);
+    std::vector<Value> terms;
+    for (const Value& x : inputs.dense) terms.push_back(model.linear("linear", x, {.width = outputs, .bias = false}));
+    if (!inputs.ids.empty()) terms.push_back(model.fold(model.embeddings(inputs.ids, {outputs})[0], outputs));
+    return model.bias("linear", sum(model, terms));
   }
 
-  Recipe recipe() const override { return {.lr = 0.01}; }
+  Recipe recipe() const override { return {.lr = 0.01, .patience = 5}; }
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace {
 // He et al., "Neural Collaborative Filtering": matrix factorisation beside an MLP.
 class Ncf : public Model {
  public:
-  void declare(Options& options) override {
+  void declare_own(Options& options) override {
     options.add("factors", factors_, "The width of the factorisation.", layer_width);
     options.add(
         "layers", layers_,
@@ -24,8 +24,8 @@ class Ncf : public Model {
   Value build(const Scope& model) const override {
     if (model.signature().task != Task::ranking) throw InputError("it needs users and items");
     // A row has the factors and then the MLP's input, so that one lookup serves both.
-    const std::vector<Value> user = model.embedding("user", 0, {factors_, layers_[0] / 2});
-    const std::vector<Value> item = model.embedding("item", 1, {factors_, layers_[0] / 2});
+    const std::vector<Value> user = model.embeddings({0}, {factors_, layers_[0] / 2});
+    const std::vector<Value> item = model.embeddings({1}, {factors_, layers_[0] / 2});
     Value deep = model.concat({user[1], item[1]});
     for (size_t layer = 1; layer < layers_.size(); ++layer) {
       deep = model["tower"].linear(std::to_string(layer - 1), deep, {.width = layers_[layer]});

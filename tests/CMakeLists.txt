@@ -5,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(disttrain_tests ${sources})
 add_dependencies(disttrain_tests disttrain)
 target_link_libraries(disttrain_tests PRIVATE disttrain_bench disttrain_models disttrain_datasets
-                                              doctest::doctest torch ZLIB::ZLIB)
+                                              doctest::doctest torch Parquet::parquet_shared JPEG::JPEG PNG::PNG)
 target_compile_definitions(disttrain_tests PRIVATE
   DISTTRAIN_EXECUTABLE="$<TARGET_FILE:disttrain>" DISTTRAIN_SOURCE="${PROJECT_SOURCE_DIR}"
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_TREAT_CHAR_STAR_AS_STRING)

@@ -25,7 +25,7 @@ struct Candidate {
 
 // The config's own strategy keeps its options. The others get their defaults, and its server count.
 Document with_strategy(const Document& config, Catalogues catalogues, const std::string& name) {
-  Settings given = Settings::read(config, catalogues);
+  const Settings given = Settings::read(config, catalogues);
   Document changed = config;
   changed.set("strategy=" + name);
   const Settings named = Settings::read(changed, catalogues);
@@ -64,11 +64,12 @@ void try_once(Candidate& candidate, Catalogues catalogues, int64_t warmup, int64
     const TemporaryFolder folder("disttrain-bench");
     Job job = Job::prepare(candidate.config, catalogues);
     Settings& settings = job.settings;
-    const int64_t steps_an_epoch = divide_up(job.train_size(), job.batch_size);
+    const int64_t steps_an_epoch = divide_up(job.epoch_size(), job.batch_size);
     settings.output = folder.path();
     settings.epochs = std::max(settings.epochs, divide_up(warmup + steps, steps_an_epoch));
     settings.max_steps = warmup + steps;
-    settings.checkpoint = {};
+    settings.max_seconds.reset();
+ settings.checkpoint = {};
     settings.cluster.evaluator = false;
     settings.cluster.max_restarts = 0;
     const Launched launched = launch(job, {.trial_warmup = warmup});

@@ -126,11 +126,11 @@ void Checkpoint::read(const TensorRows& wanted) const {
   }
 }
 
-void Checkpoint::export_tensors(const std::vector<std::string>& names, const fs::path& path) const {
+void Checkpoint::export_tensors(const std::vector<std::string>& names, const fs::path& path, const Metadata& metadata) const {
   std::vector<TensorInfo> infos;
   for (const std::string& name : names) infos.push_back({.name = name, .shape = saved(name).shape});
   const Draft draft(path);
-  SafetensorsWriter writer(draft.path(), infos);
+  SafetensorsWriter writer(draft.path(), infos, metadata);
   std::vector<float> buffer;
   for (const TensorInfo& info : infos) {
     const int64_t width = saved(info.name).width;

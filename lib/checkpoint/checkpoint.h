@@ -36,10 +36,11 @@ class Checkpoint {
   void verify() const;
 
   bool has(const std::string& name) const { return tensors_.contains(name); }
-  void read(const TensorRows& wanted) const;
+  const Shape& shape_of(const std::string& name) const { return saved(name).shape; }
+ void read(const TensorRows& wanted) const;
 
   // Writes these tensors, whole, to one safetensors file, a chunk at a time.
-  void export_tensors(const std::vector<std::string>& names, const fs::path& path) const;
+  void export_tensors(const std::vector<std::string>& names, const fs::path& path, const Metadata& metadata) const;
 
  private:
   struct Saved {

@@ -43,7 +43,7 @@ fs::path CheckpointHistory::path_for(int64_t step) const {
 
 std::vector<int64_t> CheckpointHistory::steps() const {
   std::vector<int64_t> found;
-  if (!fs::exists(folder_)) return found;
+  if (!fs::is_directory(folder_)) return found;
   for (const auto& entry : fs::directory_iterator(folder_)) {
     const std::string name = entry.path().filename().string();
     if (!name.starts_with(prefix)) continue;
@@ -107,11 +107,12 @@ std::optional<RatedStep> CheckpointHistory::best(std::string_view metric) const 
   return found;
 }
 
-void CheckpointHistory::prune(int64_t keep, std::string_view metric) const {
+void CheckpointHistory::prune(int64_t keep, std::string_view metric, int64_t spared) const {
   const std::vector<int64_t> all = steps();
   if (std::ssize(all) <= keep) return;
   const std::optional<RatedStep> top = best(metric);
   for (const int64_t step : all | std::views::reverse | std::views::drop(keep)) {
+ if (step == spared) continue;
     const File folder(path_for(step), O_RDONLY);
     // A file system that cannot lock folders just has no pins.
     if (::flock(folder.descriptor().get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)

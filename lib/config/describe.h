@@ -9,7 +9,7 @@
 namespace disttrain {
 
 // Every option with its present value: a config that reads back to the same settings.
-Json write_options(Configurable& settings);
+Json write_options(const Configurable& settings);
 
 // What an option accepts: "a whole number from 1 to 64".
 std::string describe_values(const Option& option);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,6 +12,7 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/json.h"
 
 // Typed settings. A struct declares each of its members once, with help and bounds; the member's
 // initial value is the default. Parsing, messages and the reference all come from that.
@@ -25,6 +27,9 @@ class Configurable {
 
   // Throws OptionError if values that are each valid do not go together.
   virtual void check() const {}
+
+  // The option that a bare value in the section's place stands for; null if there is none.
+  virtual const char* option_for(const Json& /*bare*/) const { return nullptr; }
 };
 
 // A fault in one option, named from the section that throws it.
@@ -44,6 +49,7 @@ struct Bounds {
   bool excludes_max = false;
 };
 
+inline constexpr Bounds any_number{.min = -Bounds{}.max};
 inline constexpr Bounds positive{.excludes_min = true};
 inline constexpr Bounds at_least_one{.min = 1};
 inline constexpr Bounds below_one{.max = 1, .excludes_max = true};
@@ -91,6 +97,12 @@ struct NumberOrWord {
 // Names, in the order written, each with one of the option's words.
 using WordMap = std::vector<std::pair<std::string, std::string>>;
 
+using Words = std::vector<std::string>;
+
+// Sections of one kind under names that the user chooses, in the order written.
+template <class T>
+using Named = std::vector<std::pair<std::string, T>>;
+
 struct Option {
   struct Choice {
     std::function<size_t()> get;
@@ -102,10 +114,17 @@ struct Option {
     std::function<Configurable*()> current;
     std::function<void(size_t)> select;
   };
-  using Target =
-      std::variant<bool*, int64_t*, double*, std::string*, fs::path*, std::optional<int64_t>*,
-                   std::optional<double>*, std::vector<int64_t>*, NumberOrWord*, WordMap*, Choice,
-                   Configurable*, TypedSection>;
+  // Any number of values of one kind: a list, or an object whose keys the user chooses.
+  struct Collection {
+    bool keyed;
+    std::function<void()> clear;
+    std::function<Option(const std::string& key)> append;  // valid until the next call
+    std::function<std::vector<Option>()> elements;
+  };
+  using Target = std::variant<bool*, int64_t*, double*, std::string*, fs::path*, std::optional<bool>*,
+                   std::optional<int64_t>*, std::optional<double>*, std::vector<int64_t>*,
+                   std::vector<double>*, Words*, NumberOrWord*, WordMap*, Choice, Configurable*,
+                   TypedSection, Collection>;
 
   std::string name;
   std::string help;
@@ -113,6 +132,7 @@ struct Option {
   Bounds bounds{};
   std::vector<std::string> words{};
   bool required = false;
+  bool takes_numbers = false;  // for text: a number stands for its digits
 };
 
 class Options {
@@ -123,7 +143,7 @@ class Options {
     return std::move(options.list_);
   }
 
-  // A plain value or a nested section. An empty optional or path is written as null.
+  // A plain value or a nested section. An empty optional, text or path is written as null.
   template <class T>
   Option& add(std::string name, T& member, std::string help, Bounds bounds = {}) {
     return list_.emplace_back(std::move(name), std::move(help), &member, bounds);
@@ -143,17 +163,71 @@ class Options {
   template <class T>
   void add_typed(std::string name, Typed<T>& member, std::string help,
                  const Catalogue<T>& catalogue) {
+    list_.emplace_back(std::move(name), std::move(help), section_of(member, catalogue)).required =
+        member.type.empty();
+  }
+
+  // An object of plain values or sections. `noun` says what its keys are.
+  template <class T>
+  void add_named(std::string name, Named<T>& member, std::string help, const std::string& noun,
+                 Bounds bounds = {}) {
+    add_collection(std::move(name), member, std::move(help), true, [=](auto& entry, auto* key) {
+      if (key != nullptr) entry.first = *key;
+      return Option{entry.first.empty() ? noun : entry.first, "", &entry.second, bounds};
+    });
+  }
+
+  // A list of lists or of sections.
+  template <class T>
+  void add_list(std::string name, std::vector<T>& member, std::string help) {
+    add_collection(std::move(name), member, std::move(help), false,
+                   [](T& entry, auto*) { return Option{"", "", &entry}; });
+  }
+
+  // A list of sections, each with a "type". `noun` says what one is.
+  template <class T>
+  Option& add_typed_list(std::string name, std::vector<Typed<T>>& member, std::string help,
+                         const std::string& noun, const Catalogue<T>& catalogue) {
+    return add_collection(std::move(name), member, std::move(help), false,
+                          [noun, &catalogue](Typed<T>& entry, auto*) {
+                            return Option{noun, "", section_of(entry, catalogue)};
+                          });
+  }
+
+  // An option that was added earlier.
+  Option& operator[](std::string_view name) {
+    return *std::ranges::find(list_, name, &Option::name);
+  }
+
+ private:
+  template <class T>
+  static Option::TypedSection section_of(Typed<T>& member, const Catalogue<T>& catalogue) {
     Option::TypedSection section{
         .types = {},
         .type = &member.type,
         .current = [&member]() -> Configurable* { return member.value.get(); },
         .select = [&member, &catalogue](size_t index) { member.select(catalogue[index]); }};
     for (const Entry<T>& entry : catalogue) section.types.push_back(entry.type);
-    list_.emplace_back(std::move(name), std::move(help), std::move(section)).required =
-        member.type.empty();
+    return section;
   }
 
- private:
+  // describe(element, its new key or null) gives an element's option.
+  template <class Vector, class Describe>
+  Option& add_collection(std::string name, Vector& member, std::string help, bool keyed,
+                         const Describe& describe) {
+    const auto append = [&member, describe](const std::string& key) {
+      return describe(member.emplace_back(), &key);
+    };
+    const auto elements = [&member, describe] {
+      std::vector<Option> all;
+      for (auto& entry : member) all.push_back(describe(entry, static_cast<std::string*>(nullptr)));
+      return all;
+    };
+    return list_.emplace_back(
+        std::move(name), std::move(help),
+        Option::Collection{keyed, [&member] { member.clear(); }, append, elements});
+  }
+
   std::vector<Option> list_;
 };
 

@@ -33,11 +33,10 @@ class ValueReader {
 
   void operator()(int64_t* target) const { *target = whole_number(value_); }
   void operator()(double* target) const { *target = number(value_); }
-  void operator()(std::string* target) const { *target = text(); }
+  void operator()(std::string* target) const { *target = is_none() ? "" : text(); }
 
   void operator()(fs::path* target) const {
-    const bool none = value_.is_null() && !option_.required;
-    *target = none ? fs::path() : document_.resolve(key_, text());
+    *target = is_none() ? fs::path() : document_.resolve(key_, text());
   }
 
   template <class T>
@@ -47,12 +46,32 @@ class ValueReader {
   }
 
   void operator()(std::vector<int64_t>* target) const {
-    if (!value_.is_array()) reject();
-    if (value_.size() > longest_list) {
-      document_.fail(key_, fmt::format("a list may have at most {} entries", longest_list));
-    }
     target->clear();
-    for (const Json& element : value_) target->push_back(whole_number(element));
+    for (const Json& element : list()) target->push_back(whole_number(element));
+  }
+
+  void operator()(std::vector<double>* target) const {
+    target->clear();
+    for (const Json& element : list()) target->push_back(number(element));
+  }
+
+  // The config's own size limits this list: it may name every column of a table.
+  void operator()(Words* target) const {
+    target->clear();
+    if (!value_.is_array()) return target->push_back(text());
+    for (const Json& element : value_) {
+      if (!element.is_string()) reject();
+      target->push_back(element);
+    }
+  }
+
+  void operator()(const Option::Collection& collection) const {
+    if (collection.keyed && !value_.is_object()) reject();
+    collection.clear();
+    for (const auto& [name, value] : (collection.keyed ? value_ : list()).items()) {
+      const Option element = collection.append(name);
+      std::visit(ValueReader(document_, join_key(key_, name), value, element), element.target);
+    }
   }
 
   void operator()(NumberOrWord* target) const {
@@ -86,18 +105,26 @@ class ValueReader {
   }
 
   void operator()(Configurable* section) const {
-    if (!value_.is_object()) reject();
-    read_section(document_, key_, value_, *section);
+    if (value_.is_object()) return read_section(document_, key_, value_, *section);
+    const char* name = section->option_for(value_);
+    if (name == nullptr) reject();
+    read_section(document_, key_, Json{{name, value_}}, *section);
   }
 
   void operator()(const Option::TypedSection& section) const {
+    const Json rest = select(section);
+ read_section(document_, key_, rest, *section.current(), *section.type);
+  }
+
+  // Returns the section's other keys.
+  Json select(const Option::TypedSection& section) const {
     if (!value_.is_object() && !value_.is_string()) reject();
     Json rest = value_.is_string() ? Json{{"type", value_}} : value_;
     if (rest.contains("type") || section.type->empty()) {
       select_type(section, value_.is_string() ? key_ : key_ + ".type", rest);
       rest.erase("type");
     }
-    read_section(document_, key_, rest, *section.current(), *section.type);
+    return rest;
   }
 
  private:
@@ -113,7 +140,18 @@ class ValueReader {
       return type.name == word || std::ranges::count(type.aliases, word) > 0;
     });
     if (found == section.types.end()) reject_word(key, word, names);
-    section.select(found - section.types.begin());
+    // A type that is selected already keeps the defaults that were set for it.
+ if (found->name != *section.type) section.select(found - section.types.begin());
+  }
+
+  bool is_none() const { return value_.is_null() && !option_.required; }
+
+  const Json& list() const {
+    if (!value_.is_array()) reject();
+    if (value_.size() > longest_list) {
+      document_.fail(key_, fmt::format("a list may have at most {} entries", longest_list));
+    }
+    return value_;
   }
 
   double number(const Json& value) const {
@@ -135,8 +173,9 @@ class ValueReader {
     // In --set output=2027 the user typed a name, not a number.
     const std::string* typed = document_.typed_text(key_);
     if (typed != nullptr && value_.is_number()) return *typed;
-    if (!value_.is_string()) reject();
-    std::string text = value_;
+    if (value_.is_number() && option_.takes_numbers) return value_.dump();
+ if (!value_.is_string()) reject();
+ std::string text = value_;
     if (text.empty() || text.find('\0') != std::string::npos) reject();
     return text;
   }
@@ -208,6 +247,13 @@ void read_option(const Document& document, Configurable& settings, const std::st
   for (const Option& option : options) {
     if (option.name == name) read_value(document, "", document.root(), option);
   }
+}
+
+void select_option(const Document& document, Configurable& settings, const std::string& name) {
+  const std::vector<Option> options = Options::of(settings);
+  const Option& option = *std::ranges::find(options, name, &Option::name);
+  if (!document.root().contains(name)) return read_value(document, "", document.root(), option);
+  ValueReader(document, name, document.root()[name], option).select(std::get<Option::TypedSection>(option.target));
 }
 
 }  // namespace disttrain

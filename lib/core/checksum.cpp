@@ -4,9 +4,6 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
-#include <algorithm>
-#include <vector>
-
 namespace disttrain {
 
 Checksum::Checksum() : state_(XXH3_createState(), XXH3_freeState) {
@@ -19,6 +16,8 @@ std::string Checksum::hex() const {
   return fmt::format("{:016x}", XXH3_64bits_digest(state_.get()));
 }
 
+uint64_t Checksum::hash(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
 std::string Checksum::of_text(std::string_view text) {
   Checksum checksum;
   checksum.add(std::as_bytes(std::span(text)));
@@ -26,15 +25,8 @@ std::string Checksum::of_text(std::string_view text) {
 }
 
 std::string Checksum::of_file(const fs::path& path) {
-  const File file(path, O_RDONLY);
-  const int64_t size = file.size();
-  std::vector<std::byte> buffer(1 << 18);
   Checksum checksum;
-  for (int64_t offset = 0; offset < size; offset += std::ssize(buffer)) {
-    const auto block = std::span(buffer).first(std::min(std::ssize(buffer), size - offset));
-    file.read_at(offset, block);
-    checksum.add(block);
-  }
+  File(path, O_RDONLY).for_each_block([&](Bytes block) { checksum.add(block); });
   return checksum.hex();
 }
 

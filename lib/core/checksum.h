@@ -17,6 +17,7 @@ class Checksum {
   void add(Bytes bytes);
   std::string hex() const;
 
+  static uint64_t hash(std::string_view text);
   static std::string of_text(std::string_view text);
   static std::string of_file(const fs::path& path);
 

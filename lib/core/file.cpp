@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <vector>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -40,6 +41,16 @@ void File::read_at(int64_t offset, std::span<std::byte> into) const {
   }
 }
 
+void File::for_each_block(const std::function<void(Bytes)>& visit) const {
+  const int64_t total = size();
+  std::vector<std::byte> buffer(std::min<int64_t>(total, 1 << 18));
+  for (int64_t offset = 0; offset < total; offset += std::ssize(buffer)) {
+    const auto block = std::span(buffer).first(std::min(std::ssize(buffer), total - offset));
+    read_at(offset, block);
+    visit(block);
+  }
+}
+
 void File::write(Bytes bytes) const {
   while (!bytes.empty()) {
     const ssize_t count =
@@ -53,10 +64,9 @@ void File::sync() const {
   if (::fsync(descriptor_.get()) != 0) throw_errno("cannot write {}", path_.string());
 }
 
-bool File::lock(bool wait) const {
-  if (TEMP_FAILURE_RETRY(::flock(descriptor_.get(), LOCK_EX | (wait ? 0 : LOCK_NB))) == 0) {
-    return true;
-  }
+bool File::lock(bool wait, bool shared) const {
+  const int operation = (shared ? LOCK_SH : LOCK_EX) | (wait ? 0 : LOCK_NB);
+  if (TEMP_FAILURE_RETRY(::flock(descriptor_.get(), operation)) == 0) return true;
   if (errno != EWOULDBLOCK) throw_errno("cannot lock {}", path_.string());
   return false;
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -44,13 +45,15 @@ class File {
   const Descriptor& descriptor() const { return descriptor_; }
   int64_t size() const;
   void read_at(int64_t offset, std::span<std::byte> into) const;
+  // Reads all of the file, a block at a time.
+  void for_each_block(const std::function<void(Bytes)>& visit) const;
   void write(Bytes bytes) const;
   void write(std::string_view text) const { write(std::as_bytes(std::span(text))); }
   void sync() const;
 
-  // Takes an exclusive lock until the file is closed or its process dies. Without `wait`, returns
-  // false if another process has it.
-  bool lock(bool wait) const;
+  // Takes a lock until the file is closed or its process dies. Without `wait`, returns false if
+  // another process is in the way.
+  bool lock(bool wait, bool shared = false) const;
 
  private:
   fs::path path_;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/half.h"
 #include "core/json.h"
 #include "core/simd.h"
 #include "core/text.h"
@@ -30,14 +31,16 @@ int64_t byte_size(const TensorInfo& tensor) {
 }  // namespace
 
 int64_t dtype_size(std::string_view dtype) {
-  if (dtype == "I64" || dtype == "U64") return 8;
-  if (dtype == "F32" || dtype == "I32") return 4;
-  return dtype == "U8" ? 1 : 0;
+  if (dtype == "I64" || dtype == "U64" || dtype == "F64") return 8;
+if (dtype == "F32" || dtype == "I32") return 4;
+if (dtype == "F16" || dtype == "BF16") return 2;
+return dtype == "U8" || dtype == "BOOL" ? 1 : 0;
 }
 
-SafetensorsWriter::SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors)
+SafetensorsWriter::SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors, const Metadata& metadata)
     : file_(path, O_WRONLY | O_CREAT | O_EXCL) {
   Json header{{"__metadata__", {{"format", "pt"}}}};
+  for (const auto& [key, value] : metadata) header["__metadata__"][key] = value;
   int64_t offset = 0;
   for (const TensorInfo& tensor : tensors) {
     const int64_t end = offset + byte_size(tensor);
@@ -77,7 +80,10 @@ SafetensorsFile::SafetensorsFile(const fs::path& path) : file_(path, O_RDONLY) {
   const Json header = parse_json(text, path.string());
   try {
     for (const auto& [name, fields] : header.items()) {
-      if (name == "__metadata__") continue;
+      if (name == "__metadata__") {
+ metadata_ = fields.get<Metadata>();
+ continue;
+}
       TensorInfo info{name, fields.at("dtype"), fields.at("shape")};
       const int64_t begin = fields.at("data_offsets").at(0);
       const int64_t end = fields.at("data_offsets").at(1);
@@ -102,12 +108,20 @@ const SafetensorsFile::Entry& SafetensorsFile::entry(const std::string& name,
 }
 
 void SafetensorsFile::read(const std::string& name, int64_t first, std::span<float> into) const {
-  const Range bytes = entry(name, dtype_of<float>()).bytes;
-  const int64_t offset = bytes.begin + first * int64_t{sizeof(float)};
-  if (first < 0 || std::cmp_greater(into.size_bytes(), bytes.end - offset)) {
+  const auto found = entries_.find(name);
+  const bool is_half = found != entries_.end() && dtype_size(found->second.info.dtype) == 2;
+  const Entry& tensor = is_half ? found->second : entry(name, dtype_of<float>());
+  std::vector<uint16_t> halves(is_half ? into.size() : 0);
+  const std::span<std::byte> raw =
+      is_half ? std::as_writable_bytes(std::span(halves)) : std::as_writable_bytes(into);
+  const int64_t offset = tensor.bytes.begin + first * dtype_size(tensor.info.dtype);
+  if (first < 0 || std::ssize(raw) > tensor.bytes.end - offset) {
     throw InputError("{}: tensor {} is too short", file_.path().string(), excerpt(name));
   }
-  file_.read_at(offset, std::as_writable_bytes(into));
+  file_.read_at(offset, raw);
+  if (!is_half) return;
+  widen(tensor.info.dtype == "F16" ? HalfFormat::fp16 : HalfFormat::bf16, halves.data(), into,
+        /*add=*/false);
 }
 
 }  // namespace disttrain

@@ -38,10 +38,12 @@ constexpr const char* dtype_of() {
 // Bytes of one element; 0 for a type that we do not know.
 int64_t dtype_size(std::string_view dtype);
 
+using Metadata = std::map<std::string, std::string>;
+
 // Streams tensors into a new file, so that none need be in memory whole.
 class SafetensorsWriter {
  public:
-  SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors);
+  SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors, const Metadata& metadata = {});
 
   // The tensors' bytes, in the order given to the constructor, in pieces of any size.
   void append(Bytes bytes);
@@ -67,14 +69,16 @@ class SafetensorsFile {
 
   const File& file() const { return file_; }
   const std::map<std::string, Entry>& entries() const { return entries_; }
+  const Metadata& metadata() const { return metadata_; }
   const Entry& entry(const std::string& name, std::string_view dtype) const;
 
-  // Reads part of a float tensor, from element `first` on.
+  // Reads part of a tensor of F32, F16 or BF16, from element `first` on.
   void read(const std::string& name, int64_t first, std::span<float> into) const;
 
  private:
   File file_;
   std::map<std::string, Entry> entries_;
+  Metadata metadata_;
 };
 
 }  // namespace disttrain

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+
 #include <algorithm>
+#include <span>
 #include <cctype>
 
 namespace disttrain {
@@ -36,6 +40,17 @@ std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return lower;
+}
+
+bool matches(const std::string& pattern, const std::string& text) {
+  return pattern == text || ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+std::string list_some(const std::vector<std::string>& words, size_t most) {
+  const auto shown = std::span(words).first(std::min(most, words.size()));
+  const int64_t rest = std::ssize(words) - std::ssize(shown);
+  return fmt::format("{}{}", fmt::join(shown, ", "),
+                     rest > 0 ? " and " + with_commas(rest) + " more" : "");
 }
 
 std::string excerpt(std::string_view text) {

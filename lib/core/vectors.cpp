@@ -32,4 +32,12 @@ DISTTRAIN_VECTORIZED bool all_finite(std::span<const float> values, float bound)
   return bad == 0;
 }
 
+DISTTRAIN_VECTORIZED double sum_of_squares(std::span<const float> values) {
+  const float* data = values.data();
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (size_t i = 0; i < values.size(); ++i) sum += double{data[i]} * data[i];
+  return sum;
+}
+
 }  // namespace disttrain

@@ -8,6 +8,8 @@ namespace disttrain {
 // sum = parts[0] + parts[1] + ..., in that order. Each part is as long as `sum`.
 void sum_in_order(std::span<const float* const> parts, std::span<float> sum);
 
+double sum_of_squares(std::span<const float> values);
+
 // False if a value is NaN or reaches `bound`: by default, if its square would overflow.
 bool all_finite(std::span<const float> values, float bound = 1.8e19F);
 

@@ -1,17 +1,47 @@
 #include "data/arrays.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 
+#include "core/error.h"
+
 namespace disttrain {
+
+const File& ArrayWriter::new_file() {
+  const fs::path path = workspace_ / fmt::format("scratch-{}", files_.size());
+  files_.emplace_back(path, O_RDWR | O_CREAT | O_EXCL);
+  fs::remove(path);
+  return files_.back();
+}
+
+// The space is claimed first: a full disk under a mapping would be a crash, not an error.
+const Mapping& ArrayWriter::new_scratch(int64_t size) {
+  const File& file = new_file();
+  errno = size == 0 ? 0 : ::posix_fallocate(file.descriptor().get(), 0, size);
+  if (errno != 0) throw_errno("cannot write {}", file.path().string());
+  return mappings_.emplace_back(Mapping::of_file(file.descriptor(), 0, size, /*writable=*/true));
+}
 
 std::string ArrayWriter::write(const fs::path& path) {
   // The format allows no padding, so widest first is what keeps every array aligned.
   std::ranges::stable_sort(arrays_, std::greater(),
-                           [](const Array& array) { return dtype_size(array.info.dtype); });
+                           [](const Array& array) { return dtype_size(array.dtype); });
   std::vector<TensorInfo> tensors;
-  for (const Array& array : arrays_) tensors.push_back(array.info);
+  for (const Array& array : arrays_) {
+    const int64_t size = array.spooled != nullptr ? array.spooled->size() : std::ssize(array.bytes);
+    tensors.push_back({array.name, array.dtype, {size / dtype_size(array.dtype)}});
+  }
   SafetensorsWriter writer(path, tensors);
-  for (const Array& array : arrays_) writer.append(array.bytes);
+  for (const Array& array : arrays_) {
+    writer.append(array.bytes);
+    if (array.spooled == nullptr) continue;
+    array.spooled->for_each_block([&](Bytes block) { writer.append(block); });
+    if (::ftruncate(array.spooled->descriptor().get(), 0) != 0) {
+      throw_errno("cannot write {}", path.string());
+    }
+  }
   return writer.finish();
 }
 
@@ -24,16 +54,16 @@ fs::path Arrays::lasting_path() const {
 }
 
 std::string Arrays::write_fitted(const fs::path& path) const {
-  constexpr std::string_view prefix = "fitted.";
+  const std::string prefix = "fitted.";
   std::vector<TensorInfo> tensors;
-  std::vector<Range> contents;
   for (const auto& [name, entry] : file_.entries()) {
     if (!name.starts_with(prefix)) continue;
     tensors.push_back({name.substr(prefix.size()), entry.info.dtype, entry.info.shape});
-    contents.push_back(entry.bytes);
   }
+  std::ranges::stable_sort(tensors, std::greater(),
+                           [](const TensorInfo& tensor) { return dtype_size(tensor.dtype); });
   SafetensorsWriter writer(path, tensors);
-  for (const Range bytes : contents) writer.append(bytes.of(mapping_.as()));
+  for (const TensorInfo& tensor : tensors) writer.append(bytes(prefix + tensor.name));
   return writer.finish();
 }
 

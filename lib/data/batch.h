@@ -10,7 +10,7 @@
 
 namespace disttrain {
 
-enum class Split { train, validation, test };
+enum class Split : uint8_t { train, validation, test, none };
 
 constexpr std::string_view name_of(Split split) {
   if (split == Split::train) return "train";
@@ -23,16 +23,42 @@ inline constexpr float no_label = std::numeric_limits<float>::quiet_NaN();
 // For ranking, a sample is this many rows: the true item, then its negatives.
 inline constexpr int64_t ranking_candidates = 100;
 
-// A symmetric, weighted graph in compressed rows.
+// Each node's neighbours, in compressed rows. No node is its own.
 struct Adjacency {
   std::span<const int64_t> offsets;
   std::span<const int32_t> neighbours;
-  std::span<const float> weights;
+};
+
+// Node i receives target[i] * (the sum of source[j] * x[j] over its neighbours) + self[i] * x[i].
+// An empty `target` or `source` is all ones, and `self` is zero past its end.
+struct EdgeWeights {
+  std::span<const float> target{};
+  std::span<const float> source{};
+  std::span<const float> self{};
+};
+
+// The edges of one round of aggregation. In a sampled batch, the targets are the first sources.
+struct Hop {
+  Adjacency incoming;
+  Adjacency outgoing;
+  Range targets;  // in a whole graph, this worker's nodes; the workers' follow in rank order
+  EdgeWeights symmetric;  // a GCN's
+  EdgeWeights mean;
+
+  int64_t sources() const { return std::ssize(outgoing.offsets) - 1; }
+};
+
+// What the spans of a sampled hop point to.
+struct HopStorage {
+  std::vector<int64_t> incoming_offsets, outgoing_offsets;
+  std::vector<int32_t> incoming, outgoing;
+  std::vector<float> target, source, self, mean;
 };
 
 // One input's values for the rows of a batch. Images are {height, width, channels}.
 struct Column {
   std::vector<int64_t> ids;
+  std::vector<int64_t> offsets;   // for bags: where each row's ids begin, and then their end
   std::span<const float> values;  // in `storage`, or in the dataset itself
   std::vector<float> storage;
 
@@ -47,13 +73,13 @@ struct Column {
 struct Batch {
   std::vector<int64_t> samples;  // each row's number in the data, which keys its random choices
   std::vector<Column> inputs;
-  std::vector<float> labels;
+  std::vector<float> labels;   // of the first rows: in a sampled graph, neighbours follow those
+  std::vector<float> weights;  // one a label; none if all are 1
 
-  // For a graph, the rows are these nodes, and the workers' nodes follow in rank order.
-  Adjacency edges;
-  Range nodes;
+  std::vector<Hop> hops;  // one for a whole graph, or else one for each aggregation in turn
+  std::vector<HopStorage> hop_storage;
 
-  int64_t rows() const { return std::ssize(labels); }
+  int64_t rows() const { return std::ssize(samples); }
 };
 
 }  // namespace disttrain

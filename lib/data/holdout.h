@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "config/options.h"
 #include "data/arrays.h"
 #include "data/batch.h"
@@ -11,33 +7,47 @@
 namespace disttrain {
 
 // The user's choice of a validation part.
+struct Validation : Configurable {
+  NumberOrWord share{.word = "auto"};
+  fs::path path;
+  std::string time;
+  std::string from;
+  std::string group;
+
+  void declare(Options& options) override;
+  void check() const override;
+  const char* option_for(const Json& bare) const override;
+
+  bool is_auto() const { return share.word == "auto"; }
+  bool is_test() const { return share.word == "test"; }
+  bool is_default() const { return is_auto() && path.empty() && column().empty(); }
+  // The column that decides, if one does.
+  const std::string& column() const { return time.empty() ? group : time; }
+  // The share given, or else the default.
+  double wanted_share() const { return share.word.empty() ? share.number : 0.1; }
+  // How many of `count` candidates that is: some, but never all.
+  int64_t wanted_count(int64_t count) const;
+};
+
 struct Holdout {
-  NumberOrWord validation{.word = "auto"};
+  Validation validation;
   int64_t seed = 0;
 
   void declare(Options& options);
 
-  bool is_auto() const { return validation.word == "auto"; }
-  bool is_test() const { return validation.word == "test"; }
+  // For data without columns, or without files.
+  void refuse_columns() const;
+  void refuse_path() const;
 
-  // Which of `count` candidates to hold out: none unless a share was given, or `needed`.
-  std::vector<bool> choose(int64_t count, bool needed) const;
+  // Moves a seeded share of the training samples to validation, if the choice and the parts that
+  // the data came with call for it.
+  void draw(std::span<Split> splits) const;
+
+  // Lists each split's samples, in order.
+  void write(std::span<const Split> splits, ArrayWriter& arrays) const;
 };
 
-// The samples of each split, as the source gives them.
-struct Splits {
-  std::vector<int64_t> train{};
-  std::vector<int64_t> validation{};
-  std::vector<int64_t> test{};
-
-  // The first `train_count` samples train, and the `test_count` after them test.
-  static Splits consecutive(int64_t train_count, int64_t test_count);
-
-  void apply(const Holdout& holdout);
-  void write(ArrayWriter& arrays) const;
-};
-
-// A split's array, as Splits::write names it.
+// A split's array, as Holdout::write names it.
 std::string split_array(Split split);
 
 }  // namespace disttrain

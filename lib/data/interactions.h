@@ -1,39 +1,50 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "data/dataset.h"
 #include "data/holdout.h"
 
-// Users' events on items, for recommenders that learn from implicit feedback.
+// Users' events on items, for recommenders that learn from implicit feedback. Users and items are
+// numbered from 0.
 namespace disttrain {
 
 struct Event {
-  int64_t user;
-  int64_t item;
-  int64_t time;
+  int32_t user;
+  int32_t item;
+  double time;
+  bool is_validation = false;  // by the user's time cut, groups or file
 };
 
 // A user's held-out item, from a split that came with the data.
 struct PublishedTest {
-  int64_t user;
-  int64_t item;
-  std::vector<int64_t> negatives{};
+  int32_t user;
+  int32_t item;
+  std::vector<int32_t> negatives{};
 };
 
 struct Interactions {
-  std::vector<Event> events{};
+  std::span<Event> events;
+  int64_t user_count;
+  int64_t item_count;
   std::vector<PublishedTest> published{};  // if empty, each user's latest item is held out
-  int64_t item_count = 0;                  // if above 0, items are 0 to this, seen or not
+  bool avoids_held_out = false;            // whether training negatives do
 };
 
-void write_interactions(Interactions interactions, const Holdout& holdout, ArrayWriter& arrays);
+// The caller adds the lists of user and item ids. If those are longer than the counts here, it also
+// adds `user_rows` and `item_rows`: the place of each number in them.
+void write_interactions(const Interactions& interactions, const Holdout& holdout,
+                        ArrayWriter& arrays);
+
+struct RankingOptions {
+  int64_t negatives = 4;
+  bool rank_all_items = false;
+
+  void declare(Options& options);
+  static Words names() { return {"negatives", "rank_all_items"}; }
+};
 
 // An epoch has each training event once, and `negatives` fresh negatives for each.
-std::unique_ptr<Dataset> open_interactions(const Arrays& arrays, int64_t negatives);
-
-void declare_negatives(Options& options, int64_t& negatives);
+std::unique_ptr<Dataset> open_interactions(const Arrays& arrays, const RankingOptions& options);
 
 }  // namespace disttrain

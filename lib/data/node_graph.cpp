@@ -5,127 +5,128 @@
 #include <numeric>
 #include <ranges>
 
+#include "data/neighbour_sampler.h"
+#include "data/samples.h"
+
 namespace disttrain {
 namespace {
 
-void normalize_rows(std::span<float> features, int64_t width) {
-  for (size_t start = 0; start < features.size(); start += width) {
-    const std::span<float> row = features.subspan(start, width);
-    float total = 0;
-    for (const float value : row) total += std::abs(value);
-    if (total == 0) continue;
-    for (float& value : row) value /= total;
+void write_adjacency(const std::string& name, std::span<Edge> edges, int64_t nodes,
+                     ArrayWriter& arrays) {
+  std::ranges::sort(edges);
+  std::vector<int64_t> offsets(nodes + 1);
+  const std::span<int32_t> neighbours = arrays.scratch<int32_t>(std::ssize(edges));
+  size_t count = 0;
+  for (size_t at = 0; at < edges.size(); ++at) {
+    const Edge edge = edges[at];
+    if (edge.source == edge.target || (at > 0 && edge == edges[at - 1])) continue;
+    ++offsets[edge.target + 1];
+    neighbours[count++] = edge.source;
   }
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  arrays.add(name + ".offsets", std::move(offsets));
+  arrays.add(name + ".neighbours", neighbours.first(count));
 }
 
-// Each edge weighs 1 / sqrt(the degrees of its ends).
-void write_adjacency(std::vector<std::pair<int32_t, int32_t>> edges, int32_t nodes,
-                     ArrayWriter& arrays) {
-  const size_t given = edges.size();
-  edges.reserve(2 * given + nodes);
-  for (size_t i = 0; i < given; ++i) edges.emplace_back(edges[i].second, edges[i].first);
-  for (int32_t node = 0; node < nodes; ++node) edges.emplace_back(node, node);
-  std::ranges::sort(edges);
-  edges.erase(std::ranges::unique(edges).begin(), edges.end());
-
-  std::vector<int64_t> degrees(nodes);
-  for (const auto& [from, to] : edges) ++degrees[from];
-  std::vector<int64_t> offsets(nodes + 1);
-  std::partial_sum(degrees.begin(), degrees.end(), offsets.begin() + 1);
-  std::vector<int32_t> neighbours(edges.size());
-  std::vector<float> weights(edges.size());
-  for (size_t i = 0; i < edges.size(); ++i) {
-    const auto [from, to] = edges[i];
-    neighbours[i] = to;
-    weights[i] = static_cast<float>(1 / std::sqrt(degrees[from] * degrees[to]));
-  }
-  arrays.add("offsets", std::move(offsets));
-  arrays.add("neighbours", std::move(neighbours));
-  arrays.add("weights", std::move(weights));
+Adjacency read_adjacency(const Arrays& arrays, const std::string& name) {
+  return {arrays.get<int64_t>(name + ".offsets"), arrays.get<int32_t>(name + ".neighbours")};
 }
 
 class NodeSet : public Dataset {
  public:
-  explicit NodeSet(const Arrays& arrays)
-      : arrays_(arrays),
-        features_(arrays.get<float>("features")),
-        labels_(arrays.get<float>("labels")),
-        width_(std::ssize(features_) / std::ssize(labels_)),
-        edges_{arrays.get<int64_t>("offsets"), arrays.get<int32_t>("neighbours"),
-               arrays.get<float>("weights")} {}
+  NodeSet(const Arrays& arrays, std::vector<int64_t> fanouts)
+      : nodes_(arrays),
+        incoming_(read_adjacency(arrays, "incoming")),
+        outgoing_(arrays.has("outgoing.offsets") ? read_adjacency(arrays, "outgoing") : incoming_),
+        fanouts_(std::move(fanouts)) {
+    for (int64_t node = 0; fanouts_.empty() && node < nodes_.size(); ++node) {
+      const int64_t degree = incoming_.offsets[node + 1] - incoming_.offsets[node];
+      weigh_target(degree, degree, weights_);
+    }
+  }
 
   Signature signature() const override {
-    Signature made = Signature::classifying({{"features", {width_}}}, arrays_.count("classes"));
+    Signature made = nodes_.signature();
     made.is_graph = true;
+    made.sampled_hops = std::ssize(fanouts_);
     return made;
   }
 
-  int64_t size(Split split) const override { return std::ssize(nodes_of(split)); }
+  int64_t size(Split split) const override { return std::ssize(nodes_.of_split(split)); }
 
   void fill(const BatchRequest& request, Batch& batch) const override {
-    const Range own{first_node(request.worker, request.workers),
-                    first_node(request.worker + 1, request.workers)};
-    const std::span<const int64_t> nodes = nodes_of(request.split);
-    request.samples_at(request.positions, std::ssize(nodes), batch.samples);
-    batch.labels.assign(own.size(), no_label);
-    for (const int64_t sample : batch.samples) {
-      const int64_t node = nodes[sample];
-      if (node >= own.begin && node < own.end) batch.labels[node - own.begin] = labels_[node];
-    }
-    batch.samples.resize(own.size());
-    std::iota(batch.samples.begin(), batch.samples.end(), own.begin);
-    batch.inputs.resize(1);
-    batch.inputs[0].values = features_.subspan(own.begin * width_, own.size() * width_);
-    batch.edges = edges_;
-    batch.nodes = own;
+    if (fanouts_.empty()) return fill_whole(request, batch);
+    request.pick(request.share(), nodes_.of_split(request.split), batch.samples);
+    nodes_.fill_labels(batch, batch.rows());
+    sample_neighbours(incoming_, fanouts_, request.random["neighbours"], batch);
+    nodes_.fill_inputs(batch);
   }
 
  private:
-  std::span<const int64_t> nodes_of(Split split) const {
-    return arrays_.get<int64_t>(split_array(split));
+  void fill_whole(const BatchRequest& request, Batch& batch) const {
+    const Range own{first_node(request.worker, request.workers),
+                    first_node(request.worker + 1, request.workers)};
+    request.pick(request.positions, nodes_.of_split(request.split), batch.samples);
+    std::vector<bool> counts(own.size());
+    for (const int64_t node : batch.samples) {
+      if (node >= own.begin && node < own.end) counts[node - own.begin] = true;
+    }
+    batch.samples.resize(own.size());
+    std::iota(batch.samples.begin(), batch.samples.end(), own.begin);
+    nodes_.fill_inputs(batch, /*consecutive=*/true);
+    nodes_.fill_labels(batch, own.size());
+    for (int64_t row = 0; row < own.size(); ++row) {
+      if (!counts[row]) batch.labels[row] = no_label;
+    }
+    batch.hops = {{.incoming = incoming_,
+                   .outgoing = outgoing_,
+                   .targets = own,
+                   .symmetric = {weights_.target, weights_.target, weights_.self},
+                   .mean = {weights_.mean}}};
   }
 
   // Workers get equal work, not equal nodes: a node's dense layers cost as much as many edges.
   int64_t first_node(int worker, int workers) const {
     constexpr int64_t edges_per_node = 64;
-    const int64_t count = std::ssize(labels_);
+    const int64_t count = nodes_.size();
     const auto work_before = [&](int64_t node) {
-      return node * edges_per_node + edges_.offsets[node];
+      return node * edges_per_node + incoming_.offsets[node];
     };
     const auto nodes = std::views::iota(int64_t{0}, count + 1);
     return *std::ranges::lower_bound(nodes, work_before(count) * worker / workers, {}, work_before);
   }
 
-  const Arrays& arrays_;
-  std::span<const float> features_;
-  std::span<const float> labels_;
-  int64_t width_;
-  Adjacency edges_;
+  Samples nodes_;
+  Adjacency incoming_;
+  Adjacency outgoing_;
+  std::vector<int64_t> fanouts_;
+  HopStorage weights_;  // of the whole graph
 };
 
 }  // namespace
 
-void write_node_graph(NodeGraph graph, Normalize normalize, const Holdout& holdout,
-                      ArrayWriter& arrays) {
-  const auto is_flag = [](float value) { return value == 0 || value == 1; };
-  const bool by_rows =
-      normalize == Normalize::rows ||
-      (normalize == Normalize::automatic && std::ranges::all_of(graph.features, is_flag));
-  if (by_rows) normalize_rows(graph.features, graph.width);
-  float last_class = 0;
-  for (const float label : graph.labels) last_class = std::fmax(last_class, label);
-
-  graph.splits.apply(holdout);
-  graph.splits.write(arrays);
-  write_adjacency(std::move(graph.edges), static_cast<int32_t>(graph.labels.size()), arrays);
-  arrays.add_count("fitted.rows_normalized", static_cast<int64_t>(by_rows));
-  arrays.add_count("classes", static_cast<int64_t>(last_class) + 1);
-  arrays.add("features", std::move(graph.features));
-  arrays.add("labels", std::move(graph.labels));
+void write_edges(std::span<const Edge> edges, int64_t nodes, bool directed, ArrayWriter& arrays) {
+  const std::span<Edge> both = arrays.scratch<Edge>(2 * std::ssize(edges));
+  const std::span<Edge> reversed = both.subspan(edges.size());
+  std::ranges::copy(edges, both.begin());
+  std::ranges::transform(edges, reversed.begin(), [](Edge e) { return Edge{e.source, e.target}; });
+  write_adjacency("incoming", directed ? both.first(edges.size()) : both, nodes, arrays);
+  if (directed) write_adjacency("outgoing", reversed, nodes, arrays);
 }
 
-std::unique_ptr<Dataset> open_node_graph(const Arrays& arrays) {
-  return std::make_unique<NodeSet>(arrays);
+void NeighbourSampling::declare(Options& options) {
+  options.add("fanouts", fanouts,
+              "Trains on mini-batches, with up to this many neighbours a node at each hop from the "
+              "batch: one number for each layer of the model. `[]` computes the whole graph.",
+              {.min = 1, .max = 1000});
+}
+
+void NeighbourSampling::prefer(const DataRecipe& recipe) {
+  if (recipe.samples_neighbours) fanouts.assign(recipe.hops, 10);
+}
+
+std::unique_ptr<Dataset> open_node_graph(const Arrays& arrays, const NeighbourSampling& sampling) {
+  return std::make_unique<NodeSet>(arrays, sampling.fanouts);
 }
 
 }  // namespace disttrain

@@ -1,31 +1,32 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <utility>
-#include <vector>
 
-#include "data/dataset.h"
-#include "data/holdout.h"
+#include "config/options.h"
+#include "data/arrays.h"
+#include "data/reader.h"
 
-// One graph whose nodes are classified. Every step computes all nodes; a batch says whose labels
-// count.
+// One graph, whose nodes are samples (see samples.h) with a label to predict.
 namespace disttrain {
 
-struct NodeGraph {
-  int64_t width = 0;
-  std::vector<float> features{};  // {nodes, width}
-  std::vector<float> labels{};    // a class's number, or no_label
-  std::vector<std::pair<int32_t, int32_t>> edges{};
-  Splits splits{};
+struct Edge {
+  int32_t target;
+  int32_t source;
+
+  auto operator<=>(const Edge&) const = default;
 };
 
-enum class Normalize { automatic, rows, none };
+// Repeats count once, and self-loops are left to the model. An undirected edge goes both ways.
+void write_edges(std::span<const Edge> edges, int64_t nodes, bool directed, ArrayWriter& arrays);
 
-// Edges become undirected and distinct, gain self-loops, and are weighted as in a GCN.
-void write_node_graph(NodeGraph graph, Normalize normalize, const Holdout& holdout,
-                      ArrayWriter& arrays);
+struct NeighbourSampling {
+  std::vector<int64_t> fanouts;
 
-std::unique_ptr<Dataset> open_node_graph(const Arrays& arrays);
+  void declare(Options& options);
+  void prefer(const DataRecipe& recipe);
+};
+
+// Without fanouts every step computes all nodes, and a batch says whose labels count.
+std::unique_ptr<Dataset> open_node_graph(const Arrays& arrays, const NeighbourSampling& sampling);
 
 }  // namespace disttrain

@@ -1,6 +1,7 @@
 #include "data/sampler.h"
 
 #include <algorithm>
+#include <algorithm>
 #include <bit>
 #include <numeric>
 
@@ -41,10 +42,51 @@ DISTTRAIN_VECTORIZED void Permutation::take(Range positions, std::vector<int64_t
   }
 }
 
-void BatchRequest::samples_at(Range range, int64_t size, std::vector<int64_t>& samples) const {
-  if (split == Split::train) return Permutation(size, random["order"]).take(range, samples);
-  samples.resize(range.size());
-  std::iota(samples.begin(), samples.end(), range.begin);
+namespace {
+
+// Whole blocks are dealt to windows of equal size, and the short last block stays in the last one.
+void shuffle_in_blocks(Range range, int64_t size, int64_t window, Random random,
+                       std::vector<int64_t>& samples) {
+  constexpr int64_t blocks_per_window = 128;
+  const int64_t block = divide_up(window + 1, blocks_per_window);
+  const int64_t blocks = size / block;
+  const int64_t windows = divide_up(blocks, blocks_per_window);
+  const Permutation block_order(blocks, random["blocks"]);
+  std::vector<int64_t> dealt;
+  std::vector<int64_t> places;
+  samples.clear();
+  for (int64_t index = std::min(windows - 1, range.begin / block / blocks_per_window); index < windows; ++index) {
+    const Range own = Range{0, blocks}.part(index, windows);
+    const int64_t start = own.begin * block;
+    const int64_t length = (index + 1 == windows ? size : own.end * block) - start;
+    if (start >= range.end) break;
+    if (start + length <= range.begin) continue;
+    block_order.take(own, dealt);
+    dealt.push_back(blocks);
+    Permutation(length, random[index])
+        .take({std::max<int64_t>(range.begin - start, 0), std::min(range.end - start, length)}, places);
+    for (const int64_t place : places) samples.push_back(dealt[place / block] * block + place % block);
+  }
+}
+
+}  // namespace
+
+void BatchRequest::samples_at(Range range, int64_t size, std::vector<int64_t>& samples,
+                              int64_t window) const {
+  if (split != Split::train) {
+    samples.resize(range.size());
+    std::iota(samples.begin(), samples.end(), range.begin);
+  } else if (size <= window) {
+    Permutation(size, random["order"]).take(range, samples);
+  } else {
+    shuffle_in_blocks(range, size, window, random["order"], samples);
+  }
+}
+
+void BatchRequest::pick(Range range, std::span<const int64_t> list, std::vector<int64_t>& samples,
+                        int64_t window) const {
+  samples_at(range, std::ssize(list), samples, window);
+  for (int64_t& sample : samples) sample = list[sample];
 }
 
 }  // namespace disttrain

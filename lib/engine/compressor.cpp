@@ -28,7 +28,7 @@ Compressor::Compressor(const Graph& graph, const Plan& plan, Replica& replica, G
   for (int index = 0; index < std::ssize(states_); ++index) {
     const Parameter& parameter = graph.parameters[index];
     State& state = states_[index];
-    if (traffic_.is_half() && parameter.kind == Parameter::Kind::dense) {
+    if (traffic_.is_half() && parameter.is_trained_dense()) {
       state.halves.resize(parameter.size());
     } else if (sums(index)) {
       state.factor.resize(parameter.size() / parameter.shape[0] * traffic_.powersgd_rank);

@@ -11,6 +11,7 @@ Vote& Vote::operator+=(const Vote& other) {
   finite = finite && other.finite;
   save = save || other.save;
   stop = stop || other.stop;
+ out_of_time = out_of_time || other.out_of_time;
   return *this;
 }
 
@@ -134,7 +135,21 @@ bool Engine::push(const Tally& tally, const Update& update) {
   return finite;
 }
 
-Vote Engine::commit(Vote vote, const Update& update) {
+// A replicated gradient is the same on every worker, and counts once.
+float Engine::agree_on_clip() {
+  double squares = servers_.take_squared_norms();
+  for (const auto& holding : holdings_) {
+    if (!holding || !holding->parameter().is_trained()) continue;
+    if (holding->piece().parts > 1 || workers_.rank() == 0) squares += holding->squared_norm();
+  }
+  workers_.allreduce(std::span(&squares, 1));
+  constexpr double eps = 1e-6;  // as in torch.nn.utils.clip_grad_norm_
+  const auto factor = static_cast<float>(std::min(1.0, plan_.traffic.clip_norm / (std::sqrt(squares) + eps)));
+  servers_.send_clip(factor);
+  return factor;
+}
+
+Vote Engine::commit(Vote vote, Update update) {
   vote.finite = push(vote.tally, update);
   compressor_.sum_replicated();
   for (int peer = 0; peer < workers_.size(); ++peer) {
@@ -149,8 +164,8 @@ Vote Engine::commit(Vote vote, const Update& update) {
 
   for (const Piece piece : sent_[workers_.rank()])
     holdings_[piece.parameter]->reduce(incoming, plan_.traffic.dense_format());
-  for (const auto& holding : holdings_) {
-    if (holding && holding->parameter().is_trained()) holding->apply(update);
+  if (plan_.traffic.clip_norm > 0) update.clip = agree_on_clip();
+ for (const auto& holding : holdings_) { if (holding && holding->parameter().is_trained()) holding->apply(update);
   }
   shards_changed_ = true;
   return verdict;
@@ -161,12 +176,22 @@ void Engine::share_buffers() {
   std::vector<Piece> buffers;
   Message own;
   for (int index = 0; index < std::ssize(graph_.parameters); ++index) {
-    if (graph_.parameters[index].is_trained()) continue;
+    if (graph_.parameters[index].kind != Parameter::Kind::buffer) continue;
     buffers.push_back({index});
     if (workers_.rank() == 0) own.add(replica_.weights({index}));
   }
   MessageReader first = workers_.allgather(own)[0];
   for (const Piece piece : buffers) replica_.read_weights(piece, first);
+}
+
+void Engine::load(const fs::path& folder) {
+  servers_.load(folder);
+  const Checkpoint checkpoint(folder);
+  for (const auto& holding : holdings_) {
+    if (holding) load_weights(*holding, checkpoint);
+  }
+  shards_changed_ = true;
+  workers_.barrier();
 }
 
 std::vector<std::string> Engine::save(const fs::path& folder) {

@@ -19,6 +19,7 @@ struct Vote {
   bool finite = true;
   bool save = false;
   bool stop = false;
+ bool out_of_time = false;
 
   Vote& operator+=(const Vote& other);
 };
@@ -44,7 +45,7 @@ class Engine {
 
   // Sends gradients to their holders and returns all workers' votes together. The update is
   // applied only if that is finite.
-  Vote commit(Vote vote, const Update& update);
+  Vote commit(Vote vote, Update update);
 
   // The stale modes' commit: it waits for no one. Returns whether the gradients were finite.
   bool push(const Tally& tally, const Update& update);
@@ -52,13 +53,17 @@ class Engine {
   // Gives every worker the first one's batch norm statistics, where each keeps its own.
   void share_buffers();
 
-  // Every holder writes its shard into the folder. Worker 0 gets their entries for the manifest.
+  // Every holder takes its weights from the checkpoint.
+ void load(const fs::path& folder);
+
+ // Every holder writes its shard into the folder. Worker 0 gets their entries for the manifest.
   std::vector<std::string> save(const fs::path& folder);
 
  private:
   std::vector<int> bucketed() const;
   void hold(Piece piece, const Origin& origin);
   void fetch_from_workers();
+ float agree_on_clip();
   bool is_table(Piece piece) const { return graph_.parameters[piece.parameter].is_table(); }
   bool is_readable(Piece piece) const { return !readable_[piece.parameter].empty(); }
 

@@ -6,7 +6,7 @@
 namespace disttrain {
 
 void Lookup::prepare(std::span<const int64_t> ids) {
-  index_.reset(std::ssize(ids));
+  index_.reset(std::min(std::ssize(ids), table_rows_));
   index_.add(ids, slots_);
   const std::span<const int64_t> distinct = index_.distinct();
 

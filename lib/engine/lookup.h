@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "ops/executor.h"
-#include "store/row_index.h"
+#include "core/row_index.h"
 
 namespace disttrain {
 
 // One batch's use of a table: its distinct rows, grouped by the part of the table that has them.
 class Lookup {
  public:
-  Lookup(int64_t width, int parts) : width_(width), starts_(parts + 1) {}
+  Lookup(const Parameter& table, int parts) : table_rows_(table.row_count()), width_(table.row_width()), starts_(parts + 1) {}
 
   // Makes room for the rows of `ids`, and zeroes their gradients.
   void prepare(std::span<const int64_t> ids);
@@ -28,7 +28,8 @@ class Lookup {
     return {starts_[part] * scale, starts_[part + 1] * scale};
   }
 
-  int64_t width_;
+  int64_t table_rows_;
+ int64_t width_;
   RowIndex index_;
   std::vector<int64_t> starts_;  // of each part in `rows_`
   std::vector<int64_t> rows_;

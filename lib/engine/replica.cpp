@@ -9,14 +9,11 @@ namespace disttrain {
 
 Replica::Replica(const Graph& graph, const Plan& plan)
     : graph_(graph), views_(graph.parameters.size()), tables_(graph.parameters.size()) {
-  for (const Node& node : graph.nodes) {
-    if (const auto* embedding = std::get_if<op::Embedding>(&node.operation)) {
-      const int table = embedding->table;
-      tables_[table] = std::make_unique<Table>(
-          embedding->input,
-          Lookup(graph.parameters[table].row_width(), plan.placements[table].parts));
-    }
+  for (size_t index = 0; index < tables_.size(); ++index) {
+    const Parameter& table = graph.parameters[index];
+    if (table.is_table()) tables_[index] = std::make_unique<Table>(table.input, Lookup(table, plan.placements[index].parts));
   }
+
   // Gradients that go in buckets come first, in the order of backward, so that buckets have no
   // gaps.
   std::vector<int> order = plan.replicated_dense(graph.parameters);
@@ -38,19 +35,17 @@ Replica::Replica(const Graph& graph, const Plan& plan)
 }
 
 void Replica::prepare(std::span<const Batch> passes) {
-  passes_.clear();
-  for (const Batch& batch : passes) {
-    const int64_t begin = passes_.empty() ? 0 : passes_.back().end;
-    passes_.push_back({begin, begin + batch.rows()});
-  }
+  pass_count_ = std::ssize(passes);
   for (const auto& table : tables_) {
     if (!table) continue;
     ids_.clear();
+    table->passes.clear();
     for (const Batch& batch : passes) {
       const std::vector<int64_t>& own = batch.inputs[table->input].ids;
-      ids_.insert(ids_.end(), own.begin(), own.end());
+      table->passes.push_back({std::ssize(ids_), std::ssize(ids_) + std::ssize(own)});
+      if (pass_count_ > 1) ids_.insert(ids_.end(), own.begin(), own.end());
     }
-    table->lookup.prepare(ids_);
+    table->lookup.prepare(pass_count_ > 1 ? ids_ : passes[0].inputs[table->input].ids);
   }
 }
 
@@ -58,18 +53,18 @@ std::span<const ParameterView> Replica::begin_pass(int pass) {
   for (size_t index = 0; index < tables_.size(); ++index) {
     if (!tables_[index]) continue;
     views_[index] = tables_[index]->lookup.view();
-    views_[index].slots = passes_[pass].of(views_[index].slots);
+    views_[index].slots = tables_[index]->passes[pass].of(views_[index].slots);
   }
   return views_;
 }
 
 // A pass overwrites dense gradients, so the earlier passes' sum is kept aside.
 void Replica::end_pass(int pass) {
-  if (passes_.size() == 1) return;
+  if (pass_count_ == 1) return;
   const std::span<float> latest = gradients_.as<float>();
   if (pass == 0) return earlier_passes_.assign(latest.begin(), latest.end());
   const std::array<const float*, 2> parts{earlier_passes_.data(), latest.data()};
-  sum_in_order(parts, pass + 1 == std::ssize(passes_) ? latest : earlier_passes_);
+  sum_in_order(parts, pass + 1 == pass_count_ ? latest : earlier_passes_);
 }
 
 std::span<float> Replica::dense_part(Piece piece, std::span<float> whole) const {

@@ -37,6 +37,7 @@ class Replica {
   struct Table {
     int input;
     Lookup lookup;
+ std::vector<Range> passes{};  // their ids
   };
 
   std::span<float> dense_part(Piece piece, std::span<float> whole) const;
@@ -46,7 +47,7 @@ class Replica {
   Mapping gradients_;
   std::vector<ParameterView> views_;
   std::vector<std::unique_ptr<Table>> tables_;  // by parameter; null for a dense one
-  std::vector<Range> passes_;                   // their rows
+  int64_t pass_count_ = 0;
   std::vector<int64_t> ids_;
   std::vector<float> earlier_passes_;
 };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "core/range.h"
@@ -36,9 +37,15 @@ struct Parameter {
   Shape shape;
   Kind kind = Kind::dense;
   Initializer initializer{};
+  int input = -1;  // whose ids pick a table's rows
+
+  bool frozen = false;
+  double lr_scale = 1;
+  std::optional<double> weight_decay{};  // in place of the optimizer's
 
   bool is_table() const { return kind == Kind::table; }
-  bool is_trained() const { return kind != Kind::buffer; }
+  bool is_trained() const { return kind != Kind::buffer && !frozen; }
+  bool is_trained_dense() const { return is_trained() && !is_table(); }
   int64_t size() const { return element_count(shape); }
   int64_t row_width() const { return is_table() ? shape[1] : 1; }
   int64_t row_count() const { return size() / row_width(); }

@@ -5,52 +5,52 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
-#include "store/row_index.h"
+#include "core/row_index.h"
 
 namespace disttrain {
 namespace {
 
-// Counts the distinct ids in some real batches. They are drawn with a seed of their own, so that
-// the plan does not depend on the run's.
-double count_touched(const Job& job, int table, int shares) {
-  const auto reads_table = [&](const Node& node) {
-    const auto* embedding = std::get_if<op::Embedding>(&node.operation);
-    return embedding != nullptr && embedding->table == table;
-  };
-  const int input =
-      std::get<op::Embedding>(std::ranges::find_if(job.graph.nodes, reads_table)->operation).input;
-  const int64_t size = std::min(job.batch_size, job.train_size());
-  const int tries = static_cast<int>(std::clamp<int64_t>(20'000 * int64_t{shares} / size, 1, 64));
+// By table, the mean count of distinct ids in some real batches. They are drawn with a seed of their
+// own, so that the plan does not depend on the run's.
+std::vector<double> count_touched(const Job& job, int shares) {
+  constexpr int64_t enough_rows = 20'000;
+  const std::vector<Parameter>& parameters = job.graph.parameters;
+  std::vector<double> totals(parameters.size());
+  const int tries = static_cast<int>(std::clamp<int64_t>(enough_rows * shares / job.batch_size, 1, 64));
   Batch batch;
   RowIndex index;
   std::vector<int64_t> slots;
-  int64_t total = 0;
   for (int attempt = 0; attempt < tries; ++attempt) {
     const auto share = static_cast<int>(int64_t{attempt} * shares / tries);
-    job.dataset->fill({Split::train, {0, size}, Random(attempt), share, shares}, batch);
-    index.reset(batch.rows());
-    index.add(batch.inputs[input].ids, slots);
-    total += std::ssize(index.distinct());
+    job.dataset->fill({Split::train, {0, job.batch_size}, Random(attempt), share, shares}, batch);
+    for (size_t table = 0; table < parameters.size(); ++table) {
+      if (!parameters[table].is_table()) continue;
+      const std::vector<int64_t>& ids = batch.inputs[parameters[table].input].ids;
+      index.reset(std::min(std::ssize(ids), parameters[table].row_count()));
+      index.add(ids, slots);
+      totals[table] += static_cast<double>(index.distinct().size()) / tries;
+    }
   }
-  return static_cast<double>(total) / tries;
+  return totals;
 }
 
 Workload workload_of(const Job& job) {
   Workload workload{.graph = job.graph,
-                    .rows = std::min(job.batch_size, job.train_size()),
+                    .rows = job.batch_size,
                     .passes = job.settings.accumulation_steps,
                     .state_count = state_count(job.settings.optimizer->rule())};
   if (job.graph.signature.is_graph) {
-    Batch whole;
-    job.dataset->fill({}, whole);
-    workload.rows = whole.rows();
-    workload.edges = std::ssize(whole.edges.neighbours);
+    Batch batch;
+    job.dataset->fill({.positions = {0, job.batch_size}}, batch);
+    for (const Hop& hop : batch.hops) {
+      workload.edges += std::ssize(hop.incoming.neighbours) / std::ssize(batch.hops);
+      workload.sampled_rows.push_back(hop.sources());
+    }
+    workload.rows = std::ssize(batch.labels);
   }
-  workload.touched = [&job, known = std::map<std::pair<int, int>, double>()](int table,
-                                                                             int shares) mutable {
-    const auto [entry, is_new] = known.try_emplace({table, shares});
-    if (is_new) entry->second = count_touched(job, table, shares);
-    return entry->second;
+  workload.touched = [&job, known = std::map<int, std::vector<double>>()](int table, int shares) mutable {
+    if (!known.contains(shares)) known[shares] = count_touched(job, shares);
+    return known[shares][table];
   };
   return workload;
 }

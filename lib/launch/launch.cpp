@@ -55,7 +55,8 @@ void print_header(const Job& job, const Cores& cores) {
             counted(job.graph.trained_size(), "parameter"));
   log::info("data      {}{}; batches of {}", settings.dataset.type, splits,
             with_commas(job.batch_size));
-  log::info("strategy  {}, {}{} on {}, over {}", settings.strategy.type,
+  job.data.print_remarks();
+ log::info("strategy  {}, {}{} on {}, over {}", settings.strategy.type,
             counted(job.plan.workers, "worker"),
             job.plan.servers > 0 ? " and " + counted(job.plan.servers, "server") : "",
             counted(cores.budget, "core"), gloo ? "Gloo" : "shared memory");
@@ -107,7 +108,7 @@ class Attempts {
       try {
         return attempt(start);
       } catch (const RankLost& error) {
-        ProgressBar::clear();
+        ProgressLine::clear();
         if (supervisor_.stop_signal() != 0) throw;
         const fs::path before = std::exchange(start, find_start(job_, folder_));
         if (start != before) fruitless = 0;
@@ -129,7 +130,7 @@ class Attempts {
                          job_.settings.cluster.timeout_seconds)) {
       write_status(job_, "interrupted");
     }
-    ProgressBar::clear();
+    ProgressLine::clear();
     const bool interrupted = read_json(folder_.summary()).at("status") == "interrupted";
     return {interrupted || trial_warmup_ > 0 ? board.stop_signal() : 0, supervisor_.peak_memory()};
   }
@@ -168,7 +169,7 @@ Launched launch(Job& job, const LaunchOptions& options) {
   try {
     return attempts.run(start);
   } catch (const std::exception& error) {
-    ProgressBar::clear();
+    ProgressLine::clear();
     try {
       folder.history().remove_drafts();
       write_status(job, "failed", error.what());

@@ -14,6 +14,7 @@
 #include "core/stopwatch.h"
 #include "data/cache.h"
 #include "ops/executor.h"
+#include "core/checksum.h"
 
 namespace disttrain {
 namespace {

@@ -14,6 +14,8 @@
 #include "ps/server.h"
 #include "train/evaluator.h"
 #include "train/trainer.h"
+#include "train/warm_start.h"
+#include "train/weights_file.h"
 
 namespace disttrain {
 namespace {
@@ -61,7 +63,7 @@ void start_heartbeat(const Board& board, Board::Slot& slot) {
 
 Job job_from(const Json& orders, Catalogues catalogues) {
   Job job(Settings::read(Document(orders.at("config"), "config.json"), catalogues),
-          {orders.at("data").get<std::string>(), orders.at("data_xxh3")});
+          {std::make_shared<Arrays>(orders.at("data").get<std::string>()), orders.at("data_xxh3")});
   job.place(orders.at("workers"), static_cast<int>(job.settings.cluster.threads.value_or(1)));
   job.plan.placements.clear();
   for (const Json& each : orders.at("placements"))
@@ -91,6 +93,12 @@ Groups join_groups(const Job& job, const Rendezvous& rendezvous, int rank) {
   if (const std::string path = orders.at("checkpoint"); !path.empty()) {
     origin.checkpoint = &checkpoint.emplace(path);
     origin.steps_done = Progress::of(*checkpoint).step;
+  } else if (const std::string earlier = orders.at("warm_start"); !earlier.empty()) {
+    const WarmStart start(job, Checkpoint(earlier));
+    origin.overlay = std::bind_front(&WarmStart::read, start);
+    origin.earlier_steps = start.steps();
+  } else if (!job.settings.model->weights.empty()) {
+    origin.overlay = [file = std::make_shared<WeightsFile>(job)](const Parameter&, const TensorRows& wanted) { file->read(wanted); };
   }
   const Rendezvous rendezvous = Rendezvous::connect(orders.at("port"));
   Groups groups = join_groups(job, rendezvous, rank);
@@ -115,7 +123,7 @@ Groups join_groups(const Job& job, const Rendezvous& rendezvous, int rank) {
   supervision.enter(Phase::evaluating);
   watch_run(job, {job.settings.output}, held_out_split(job), supervision.wants_stop,
             [](const Json& event) {
-              ProgressBar::clear();
+              ProgressLine::clear();
               log::info("evaluator   {}", describe_evaluation(event));
             });
   ::_exit(0);
@@ -124,13 +132,13 @@ Groups join_groups(const Job& job, const Rendezvous& rendezvous, int rank) {
 }  // namespace
 
 std::string write_orders(const Job& job, const Orders& orders) {
-  Settings settings = job.settings;
+  
   Json placements = Json::array();
   for (const Placement& each : job.plan.placements)
     placements.push_back({each.kind, each.first_holder, each.parts});
-  return Json{{"config", write_options(settings)}, {"workers", job.plan.workers},
+  return Json{{"config", write_options(job.settings)}, {"workers", job.plan.workers},
               {"servers", job.plan.servers},       {"placements", placements},
-              {"restarts", job.restarts},          {"data", job.arrays->lasting_path().string()},
+              {"restarts", job.restarts},          {"data", job.data.arrays->lasting_path().string()}, {"warm_start", job.warm_start ? job.warm_start->checkpoint.folder().string() : ""},
               {"data_xxh3", job.data.checksum},    {"checkpoint", orders.checkpoint.string()},
               {"port", orders.rendezvous_port},    {"trial_warmup", orders.trial_warmup}}
       .dump();

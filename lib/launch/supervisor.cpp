@@ -101,7 +101,7 @@ bool Supervisor::run(const std::vector<RankSpec>& specs, const Board& board, con
     stop_signal_ = board.stop_signal();
     if (stop_signal_ != 0 && !since_request) {
       since_request.emplace();
-      ProgressBar::clear();
+      ProgressLine::clear();
       log::info("Saving a checkpoint, then stopping. Another Ctrl-C stops at once.");
     } else if (signal == SIGINT && since_request &&
                since_request->seconds() > same_signal_seconds) {

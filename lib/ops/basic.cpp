@@ -1,36 +1,23 @@
 // Operations without parameters.
 
 #include <ATen/ops/add.h>
+#include <ATen/ops/adaptive_avg_pool2d.h>
+#include <ATen/ops/avg_pool2d.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/leaky_relu.h>
+#include <ATen/ops/max_pool2d.h>
+#include <ATen/ops/sigmoid.h>
+#include <ATen/ops/silu.h>
+#include <ATen/ops/tanh.h>
 #include <ATen/ops/mul.h>
 #include <ATen/ops/relu.h>
 
 #include "core/row_copy.h"
 #include "ops/kernels/dropout.h"
-#include "ops/kernels/neighbour_sum.h"
+#include "ops/kernels/fields.h"
 #include "ops/operations.h"
 
 namespace disttrain {
-namespace {
-
-// The rows of all workers, in rank order.
-at::Tensor gather_nodes(const at::Tensor& own, int64_t node_count, Group& workers) {
-  if (workers.size() == 1) return own;
-  const std::span<const float> own_values(data_of(own), own.numel());
-  std::vector<Message> outgoing(workers.size(), Message().add(own_values));
-  outgoing[workers.rank()].clear();
-  std::vector<MessageReader> incoming = workers.exchange(outgoing);
-  at::Tensor all = make_tensor({node_count, own.size(1)});
-  std::span<float> rest(data_of(all), all.numel());
-  for (int rank = 0; rank < workers.size(); ++rank) {
-    const auto values = rank == workers.rank() ? own_values : incoming[rank].array<float>();
-    TORCH_CHECK(values.size() <= rest.size(), "the workers disagree on the graph");
-    std::ranges::copy(values, rest.begin());
-    rest = rest.subspan(values.size());
-  }
-  return all;
-}
-
-}  // namespace
 
 at::Tensor run(const op::Feed& operation, const Call& call) {
   const float* values = call.pass.batch.inputs[operation.input].values.data();
@@ -56,30 +43,49 @@ at::Tensor run(const op::Flatten& /*operation*/, const Call& call) {
   return call.operands[0].flatten(1);
 }
 
-at::Tensor run(const op::GlobalAveragePool& /*operation*/, const Call& call) {
-  return call.operands[0].mean({2, 3});
+at::Tensor run(const op::Activation& operation, const Call& call) {
+  using enum op::Activation::Kind;
+  const at::Tensor& x = call.operands[0];
+  if (operation.kind == sigmoid) return at::sigmoid(x);
+  if (operation.kind == tanh) return at::tanh(x);
+  if (operation.kind == gelu) return at::gelu(x);
+  return operation.kind == silu ? at::silu(x) : at::leaky_relu(x);
 }
 
+at::Tensor run(const op::Pool& operation, const Call& call) {
+  const auto [takes_max, kernel, stride, padding] = operation;
+  return takes_max ? at::max_pool2d(call.operands[0], {kernel, kernel}, {stride, stride}, {padding, padding})
+                   : at::avg_pool2d(call.operands[0], {kernel, kernel}, {stride, stride}, {padding, padding});
+}
+
+at::Tensor run(const op::AdaptivePool& /*operation*/, const Call& call) {
+  const Shape& shape = call.node.shape;
+  if (shape.size() == 1) return call.operands[0].mean({2, 3});
+  return at::adaptive_avg_pool2d(call.operands[0], {shape[1], shape[2]});
+}
+
+// Images lie channels-last, so their pixels are rows too.
 Fused run(const op::Concat& /*operation*/, const Call& call) {
-  const int64_t rows = call.pass.batch.rows();
   const int64_t total = call.node.shape[0];
-  const at::Tensor output = make_tensor({rows, total});
-  std::vector<Range> columns;
+  const int64_t rows = extent_of(call.operands[0]).rows;
+  Shape sizes = call.operands[0].sizes().vec();
+  sizes[1] = total;
+  const at::Tensor output = make_tensor(sizes);
+  std::vector<std::pair<Range, bool>> parts;  // each one's columns, and whether it needs a gradient
   for (const at::Tensor& part : call.operands) {
-    const int64_t begin = columns.empty() ? 0 : columns.back().end;
+    const int64_t begin = parts.empty() ? 0 : parts.back().first.end;
     const int64_t width = part.size(1);
-    columns.push_back({begin, begin + width});
+    parts.emplace_back(Range{begin, begin + width}, part.requires_grad());
     copy_rows({data_of(part), width}, {data_of(output) + begin, total}, rows, width);
   }
-  return {output, [=](const at::Tensor& gradient) {
-            Tensors parts;
-            for (const Range range : columns) {
-              const int64_t width = range.size();
-              parts.push_back(make_tensor({rows, width}));
-              copy_rows({data_of(gradient) + range.begin, total}, {data_of(parts.back()), width},
-                        rows, width);
+  return {output, [=](const at::Tensor& gradient) mutable {
+            Tensors gradients;
+            for (const auto& [columns, needed] : parts) {
+              const int64_t width = sizes[1] = columns.size();
+              const at::Tensor& own = gradients.emplace_back(needed ? make_tensor(sizes) : at::Tensor());
+              if (needed) copy_rows({data_of(gradient) + columns.begin, total}, {data_of(own), width}, rows, width);
             }
-            return parts;
+            return gradients;
           }};
 }
 
@@ -88,22 +94,25 @@ Fused run(const op::Dropout& operation, const Call& call) {
   const auto drop = [operation, &pass = call.pass,
                      width = element_count(call.node.shape)](const at::Tensor& x) {
     const at::Tensor out = make_tensor(x.sizes());
-    kernels::dropout(data_of(x), pass.batch.samples, width, operation.rate,
+    kernels::dropout(data_of(x), std::span(pass.batch.samples).first(x.size(0)), width, operation.rate,
                      pass.random["dropout"][operation.stream], data_of(out));
     return Tensors{out};
   };
   return {drop(call.operands[0])[0], drop};
 }
 
-// The matrix is symmetric, so backward is the same product.
-Fused run(const op::Aggregate& /*operation*/, const Call& call) {
-  const auto spread = [&batch = call.pass.batch, &workers = call.workers](const at::Tensor& own) {
-    const at::Tensor all = gather_nodes(own, std::ssize(batch.edges.offsets) - 1, workers);
-    const at::Tensor out = make_tensor(own.sizes());
-    kernels::neighbour_sum(batch.edges, batch.nodes, data_of(all), own.size(1), data_of(out));
-    return Tensors{out};
-  };
-  return {spread(call.operands[0])[0], spread};
+Fused run(const op::Fold& operation, const Call& call) {
+  const at::Tensor& x = call.operands[0];
+  const int64_t width = call.node.shape[0];
+  const kernels::Fields extent{x.size(0), x.size(1) / width, width};
+  const at::Tensor sums = make_tensor({extent.rows, width});
+  const at::Tensor output = operation.pairs ? make_tensor(sums.sizes()) : sums;
+  kernels::fold_fields(extent, data_of(x), data_of(sums), operation.pairs ? data_of(output) : nullptr);
+  return {output, [=](const at::Tensor& gradient) {
+            const at::Tensor x_gradient = make_tensor(x.sizes());
+            kernels::unfold_fields(extent, data_of(gradient), operation.pairs ? data_of(x) : nullptr, data_of(sums), data_of(x_gradient));
+            return Tensors{x_gradient};
+          }};
 }
 
 }  // namespace disttrain

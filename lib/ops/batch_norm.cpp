@@ -9,14 +9,13 @@
 namespace disttrain {
 namespace {
 
-// PyTorch's defaults.
-constexpr double eps = 1e-5;
-constexpr double momentum = 0.1;
+constexpr double momentum = 0.1;  // PyTorch's default
 
 struct Statistics {
-  std::vector<float> mean;
-  std::vector<float> inverse_deviation;
-  double count = 0;  // values a channel, over all workers
+ double eps;
+  std::vector<float> mean{};
+ std::vector<float> inverse_deviation{};
+ double count = 0;  // values a channel, over all workers; 0 for the running statistics
 
   void add(double channel_mean, double variance) {
     mean.push_back(static_cast<float>(channel_mean));
@@ -32,8 +31,8 @@ Statistics statistics_for(const op::BatchNorm& operation, const Call& call) {
   const std::span<float> running_mean = call.view(operation.running_mean).weights;
   const std::span<float> running_var = call.view(operation.running_var).weights;
   const kernels::Extent extent = extent_of(call.operands[0]);
-  Statistics found;
-  if (!call.pass.training) {
+  Statistics found{operation.eps};
+ if (!call.pass.training || call.graph.is_frozen(operation)) {
     for (int64_t c = 0; c < extent.channels; ++c) found.add(running_mean[c], running_var[c]);
     return found;
   }
@@ -75,12 +74,12 @@ struct NormBackward {
     // The parameters take this worker's sums, which the engine adds up; the input needs them all.
     call.set_gradient(operation.bias, sums.data());
     call.set_gradient(operation.weight, sums.data() + channels);
-    call.norm_workers.allreduce(sums);
+    if (statistics.count > 0) call.norm_workers.allreduce(sums);
 
-    std::vector<float> centred_scale(channels);
+ std::vector<float> centred_scale(channels);
     std::vector<float> shift(channels);
-    for (int64_t c = 0; c < channels; ++c) {
-      const double factor = -scale[c] / statistics.count;
+    for (int64_t c = 0; statistics.count > 0 && c < channels; ++c) {
+ const double factor = -scale[c] / statistics.count;
       shift[c] = static_cast<float>(factor * sums[c]);
       centred_scale[c] =
           static_cast<float>(factor * sums[channels + c] * statistics.inverse_deviation[c]);

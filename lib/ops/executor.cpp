@@ -50,6 +50,8 @@ struct Executor::State {
   Group& workers;
   Group& norm_workers;
   std::vector<size_t> last_reader{};
+ std::vector<bool> trains{};  // by node
+ at::Tensor constant = make_tensor({0});
   at::Tensor anchor = make_tensor({0}).requires_grad_();
   at::Tensor output{};
 
@@ -65,7 +67,7 @@ struct Executor::State {
 
       if (!call.pass.training) return fused.output;
       const size_t count = operands.size();
-      operands.push_back(has_parameters(operation) ? anchor : operands[0].tensor_data());
+      operands.push_back(trains[&call.node - graph.nodes.data()] ? anchor : constant);
       return FusedFunction::apply(at::TensorList(operands),
                                   c10::make_intrusive<Recorded>(std::move(fused), count));
     }
@@ -78,6 +80,7 @@ Executor::Executor(Graph graph, Group& workers, Group& norm_workers)
   state_->last_reader.resize(nodes.size());
   for (size_t index = 0; index < nodes.size(); ++index) {
     for (const int operand : nodes[index].operands) state_->last_reader[operand] = index;
+ state_->trains.push_back(state_->graph.trains(nodes[index].operation));
   }
 }
 

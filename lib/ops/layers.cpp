@@ -1,11 +1,11 @@
-// Embeddings, dense layers and convolutions.
+// Dense layers and convolutions.
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
 #include <ATen/ops/mm.h>
 
-#include "core/row_copy.h"
+
 #include "ops/kernels/narrow_product.h"
 #include "ops/operations.h"
 
@@ -44,22 +44,6 @@ at::Tensor undo_bias(const Call& call, int bias, const at::Tensor& relu_output,
 
 }  // namespace
 
-Fused run(const op::Embedding& operation, const Call& call) {
-  const ParameterView& table = call.view(operation.table);
-  const int64_t stride = call.graph.parameters[operation.table].row_width();
-  const int64_t rows = call.pass.batch.rows();
-  const int64_t first = operation.columns.begin;
-  const int64_t width = operation.columns.size();
-  const at::Tensor output = make_tensor({rows, width});
-  copy_rows({table.weights.data() + first, stride, table.slots.data()}, {data_of(output), width},
-            rows, width);
-  return {output, [=](const at::Tensor& gradient) {
-            add_rows({data_of(gradient), width},
-                     {table.gradients.data() + first, stride, table.slots.data()}, rows, width);
-            return Tensors{};
-          }};
-}
-
 Fused run(const op::Linear& operation, const Call& call) {
   const at::Tensor& x = call.operands[0];
   const at::Tensor weights = call.weights(operation.weight);
@@ -69,8 +53,10 @@ Fused run(const op::Linear& operation, const Call& call) {
   add_bias(call, operation.bias, operation.relu, output, output);
   return {output, [=, kept = operation.relu ? output : at::Tensor()](const at::Tensor& after) {
             const at::Tensor gradient = undo_bias(call, operation.bias, kept, after);
-            multiply(gradient.t(), x, size, call.gradients(operation.weight));
-            call.finish_gradient(operation.weight);
+            if (call.trains(operation.weight)) {
+multiply(gradient.t(), x, size, call.gradients(operation.weight));
+ call.finish_gradient(operation.weight);
+}
             if (!x.requires_grad()) return Tensors{};
             return Tensors{multiply(gradient, weights, size, make_tensor(x.sizes()))};
           }};
@@ -89,12 +75,13 @@ Fused run(const op::Conv& operation, const Call& call) {
   const at::Tensor weights =
       call.weights(operation.weight).to(at::kFloat, false, false, at::MemoryFormat::ChannelsLast);
   const std::array stride{operation.stride, operation.stride};
-  const std::array padding{operation.padding, operation.padding};
-  return {packed(at::convolution(x, weights, {}, stride, padding, {1, 1}, false, {0, 0}, 1)),
+  const std::array padding = operation.padding;
+ const bool trains = call.trains(operation.weight);
+  return {packed(at::convolution(x, weights, {}, stride, padding, {1, 1}, false, {0, 0}, operation.groups)),
           [=](const at::Tensor& gradient) {
             const auto [x_gradient, weight_gradient, none] = at::convolution_backward(
-                gradient, x, weights, std::nullopt, stride, padding, {1, 1}, false, {0, 0}, 1,
-                {x.requires_grad(), true, false});
+                gradient, x, weights, std::nullopt, stride, padding, {1, 1}, false, {0, 0}, operation.groups, {x.requires_grad(), trains, false});
+ if (!trains) return Tensors{x_gradient};
             call.gradients(operation.weight).copy_(weight_gradient);
             call.finish_gradient(operation.weight);
             return Tensors{x_gradient};

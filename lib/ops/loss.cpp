@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
 #include "core/simd.h"
 #include "ops/tensors.h"
@@ -15,22 +14,22 @@
 namespace disttrain {
 namespace {
 
-Tally squared_error(std::span<const float> outputs, std::span<const float> labels,
-                    std::span<float> gradient, float weight) {
+Tally squared_error(std::span<const float> outputs, std::span<const float> labels, const LossGradient& wanted) {
   Tally tally;
   for (size_t row = 0; row < labels.size(); ++row) {
     const bool counts = !std::isnan(labels[row]);
     const float error = counts ? outputs[row] - labels[row] : 0;
-    tally += {.loss = double{error} * error, .count = counts ? 1 : 0};
-    if (!gradient.empty()) gradient[row] = 2 * weight * error;
+    tally += {.loss = double{error} * error * wanted.row_weights[row], .count = counts ? 1 : 0};
+    if (!wanted.into.empty()) wanted.into[row] = 2 * wanted.scale * wanted.row_weights[row] * error;
   }
   return tally;
 }
 
 // `small` is exp(-|logit|), which cannot overflow, and `soft` is log1p(small).
 DISTTRAIN_VECTORIZED Tally sum_binary(std::span<const float> logits, const float* labels,
-                                      const float* small, const float* soft, float* gradient,
-                                      float weight) {
+                                      const float* small, const float* soft, LossGradient wanted) {
+  const float* weights = wanted.row_weights.data();
+  float* gradient = wanted.into.data();
   double loss = 0;
   int correct = 0;
   int count = 0;
@@ -39,9 +38,10 @@ DISTTRAIN_VECTORIZED Tally sum_binary(std::span<const float> logits, const float
     const float logit = logits[row];
     const float label = labels[row];
     const bool counts = !std::isnan(label);
-    const float term = soft[row] + (logit > 0 ? logit : 0) - logit * label;
+    const float target = label + wanted.smoothing * (0.5F - label);
+    const float term = weights[row] * (soft[row] + (logit > 0 ? logit : 0) - logit * target);
     const float numerator = small[row];
-    const float slope = weight * ((logit > 0 ? 1 : numerator) / (1 + numerator) - label);
+    const float slope = wanted.scale * weights[row] * ((logit > 0 ? 1 : numerator) / (1 + numerator) - target);
     loss += counts ? term : 0;
     correct += (logit > 0 ? 1.F : 0.F) == label ? 1 : 0;
     count += counts ? 1 : 0;
@@ -50,19 +50,19 @@ DISTTRAIN_VECTORIZED Tally sum_binary(std::span<const float> logits, const float
   return {loss, correct, count};
 }
 
-Tally binary_cross_entropy(std::span<const float> logits, std::span<const float> labels,
-                           std::span<float> gradient, float weight) {
+Tally binary_cross_entropy(std::span<const float> logits, std::span<const float> labels, LossGradient wanted) {
   std::vector<float> scratch(logits.size());
   std::ranges::transform(logits, scratch.begin(), [](float logit) { return -std::abs(logit); });
   const at::Tensor small = at::exp(view_of(scratch.data(), {std::ssize(scratch)}));
   const at::Tensor soft = at::log1p(small);
-  return sum_binary(logits, labels.data(), data_of(small), data_of(soft),
-                    gradient.empty() ? scratch.data() : gradient.data(), weight);
+  if (wanted.into.empty()) wanted.into = scratch;
+  return sum_binary(logits, labels.data(), data_of(small), data_of(soft), wanted);
 }
 
 DISTTRAIN_VECTORIZED Tally sum_multiclass(const float* log_chances, const float* chances,
-                                          std::span<const float> labels, int64_t classes,
-                                          float* gradient, float weight) {
+                                          std::span<const float> labels, int64_t classes, LossGradient wanted) {
+  float* gradient = wanted.into.data();
+  const float floor = wanted.smoothing / static_cast<float>(classes);  // of every class's target
   Tally tally;
   for (int64_t row = 0; row < std::ssize(labels); ++row) {
     const int64_t start = row * classes;
@@ -75,34 +75,34 @@ DISTTRAIN_VECTORIZED Tally sum_multiclass(const float* log_chances, const float*
     int rivals = 0;  // the first of equal classes is the prediction
     for (int64_t i = start; i < truth; ++i) rivals += log_chances[i] >= own ? 1 : 0;
     for (int64_t i = truth; i < start + classes; ++i) rivals += log_chances[i] <= own ? 0 : 1;
-    tally += {.loss = -own, .correct = rivals == 0 ? 1 : 0, .count = 1};
+    float loss = -(1 - wanted.smoothing) * own;
+    for (int64_t i = start; floor > 0 && i < start + classes; ++i) loss -= floor * log_chances[i];
+    tally += {.loss = wanted.row_weights[row] * loss, .correct = rivals == 0 ? 1 : 0, .count = 1};
     if (gradient == nullptr) continue;
-    for (int64_t i = start; i < start + classes; ++i) gradient[i] = weight * chances[i];
-    gradient[truth] -= weight;
+    const float scale = wanted.scale * wanted.row_weights[row];
+    for (int64_t i = start; i < start + classes; ++i) gradient[i] = scale * (chances[i] - floor);
+    gradient[truth] -= scale * (1 - wanted.smoothing);
   }
   return tally;
 }
 
-Tally cross_entropy(std::span<const float> logits, std::span<const float> labels, int64_t classes,
-                    std::span<float> gradient, float weight) {
-  const at::Tensor log_chances =
-      at::_log_softmax(view_of(logits.data(), {std::ssize(labels), classes}), 1, false);
-  const at::Tensor chances = gradient.empty() ? log_chances : at::exp(log_chances);
-  return sum_multiclass(data_of(log_chances), data_of(chances), labels, classes,
-                        gradient.empty() ? nullptr : gradient.data(), weight);
+Tally cross_entropy(std::span<const float> logits, std::span<const float> labels, int64_t classes, const LossGradient& wanted) {
+  const at::Tensor log_chances = at::_log_softmax(view_of(logits.data(), {std::ssize(labels), classes}), 1, false);
+  const at::Tensor chances = wanted.into.empty() ? log_chances : at::exp(log_chances);
+  return sum_multiclass(data_of(log_chances), data_of(chances), labels, classes, wanted);
 }
 
 }  // namespace
 
 Tally compute_loss(const Signature& signature, std::span<const float> outputs,
-                   std::span<const float> labels, std::span<float> gradient, float weight) {
+                   std::span<const float> labels, LossGradient wanted) {
   if (labels.empty()) return {};
+  const std::vector<float> ones(wanted.row_weights.empty() ? labels.size() : 0, 1);
+  if (!ones.empty()) wanted.row_weights = ones;
   const WithoutAutograd plain;
-  if (signature.task == Task::regression) return squared_error(outputs, labels, gradient, weight);
-  if (signature.task == Task::multiclass) {
-    return cross_entropy(outputs, labels, signature.outputs, gradient, weight);
-  }
-  return binary_cross_entropy(outputs, labels, gradient, weight);
+  if (signature.task == Task::regression) return squared_error(outputs, labels, wanted);
+  if (signature.task == Task::multiclass) return cross_entropy(outputs, labels, signature.outputs, wanted);
+  return binary_cross_entropy(outputs, labels, wanted);
 }
 
 }  // namespace disttrain

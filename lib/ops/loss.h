@@ -21,9 +21,16 @@ struct Tally {
   }
 };
 
-// Squared error, or cross-entropy on logits, of {rows, signature.outputs} outputs. Unless it is
-// empty, `gradient` receives that of the summed loss times `weight`.
+// What training asks of a loss. Scoring leaves it all out.
+struct LossGradient {
+  std::span<float> into{};  // receives the gradient of the summed loss, times `scale`
+  float scale = 0;
+  std::span<const float> row_weights{};  // none if all are 1
+  float smoothing = 0;
+};
+
+// Squared error, or cross-entropy on logits, of {rows, signature.outputs} outputs.
 Tally compute_loss(const Signature& signature, std::span<const float> outputs,
-                   std::span<const float> labels, std::span<float> gradient = {}, float weight = 0);
+                   std::span<const float> labels, LossGradient wanted = {});
 
 }  // namespace disttrain

@@ -21,6 +21,7 @@ struct Call {
   std::span<const at::Tensor> operands;  // gone by the time of backward
 
   const ParameterView& view(int parameter) const { return pass.parameters[parameter]; }
+  bool trains(int parameter) const { return graph.parameters[parameter].is_trained(); }
   at::Tensor weights(int parameter) const {
     return view_of(view(parameter).weights.data(), graph.parameters[parameter].shape);
   }
@@ -31,8 +32,9 @@ struct Call {
     if (pass.on_gradient) pass.on_gradient(parameter);
   }
 
-  // Rounds sums to the parameter's gradient, and finishes it.
+  // Rounds sums to the parameter's gradient, and finishes it, unless it is frozen.
   void set_gradient(int parameter, const double* sums) const {
+    if (!trains(parameter)) return;
     for (float& gradient : view(parameter).gradients) gradient = static_cast<float>(*sums++);
     finish_gradient(parameter);
   }
@@ -57,6 +59,7 @@ Fused run(const op::Bias& operation, const Call& call);
 Fused run(const op::Concat& operation, const Call& call);
 Fused run(const op::Dropout& operation, const Call& call);
 Fused run(const op::Aggregate& operation, const Call& call);
+Fused run(const op::Fold& operation, const Call& call);
 Fused run(const op::Conv& operation, const Call& call);
 Fused run(const op::BatchNorm& operation, const Call& call);
 
@@ -66,6 +69,9 @@ at::Tensor run(const op::Relu& operation, const Call& call);
 at::Tensor run(const op::Add& operation, const Call& call);
 at::Tensor run(const op::Multiply& operation, const Call& call);
 at::Tensor run(const op::Flatten& operation, const Call& call);
-at::Tensor run(const op::GlobalAveragePool& operation, const Call& call);
+at::Tensor run(const op::Activation& operation, const Call& call);
+at::Tensor run(const op::Pool& operation, const Call& call);
+at::Tensor run(const op::AdaptivePool& operation, const Call& call);
+at::Tensor run(const op::Targets& operation, const Call& call);
 
 }  // namespace disttrain

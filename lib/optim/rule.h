@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 
 // The update rules, as scalar functions that serve dense slices and table rows alike. They follow
 // torch.optim.
@@ -28,13 +29,24 @@ struct Update {
   float square_gain = 0;    // 1 - square_keep, rounded once
   float root_scale = 1;     // the second moment's bias correction
   float eps = 0;
+  float clip = 1;            // multiplies the gradient
+  float decoupled_rate = 0;  // for AdamW, the learning rate that its decay is scaled by
+
+  // For a parameter with its own share of the learning rate, or its own decay.
+  Update tuned(double lr_scale, std::optional<double> weight_decay) const {
+    Update own = *this;
+    own.lr = static_cast<float>(lr * lr_scale);
+    own.shrink = static_cast<float>(1 - lr_scale * (weight_decay ? decoupled_rate * *weight_decay : 1.0 - shrink));
+    if (weight_decay && decoupled_rate == 0) own.decay = static_cast<float>(*weight_decay);
+    return own;
+  }
 };
 
 // `state` points at the weight's first state, and its second is `stride` further on.
 template <Rule rule>
 inline void update_weight(const Update& u, float& weight, float gradient, float* state,
                           int64_t stride) {
-  const float g = gradient + u.decay * weight;
+  const float g = u.clip * gradient + u.decay * weight;
   if constexpr (rule == Rule::sgd) {
     weight -= u.lr * g;
   } else if constexpr (rule == Rule::momentum) {

@@ -12,7 +12,7 @@ using enum Placement::Kind;
 // The messages of comm/message.h, engine/engine.h and ps/protocol.h. A test counts the real ones.
 constexpr double array_bytes = 8;
 constexpr double vote_bytes = array_bytes + 32;
-constexpr double request_bytes = array_bytes + 64;
+constexpr double request_bytes = array_bytes + 72;
 
 constexpr double node_seconds = 6e-6;   // dispatch and autograd, however small the node
 constexpr double row_seconds = 15e-9;   // finding a row, and waiting for memory
@@ -128,7 +128,7 @@ Estimate CostModel::estimate(const Plan& plan) const {
                            (workers - 1) * computation_.gathered_bytes;
   if (plan.traffic.is_stale()) between_workers = 0;
   double rounds =
-      1 + norms * computation_.norm_rounds + computation_.gather_rounds + (rides ? 0 : 2);
+      1 + norms * computation_.norm_rounds + computation_.gather_rounds + (rides ? 0 : 2) + (plan.traffic.clip_norm > 0 ? 1 : 0);
   double fetch_rounds = 0;
   double to_proxy = 0;
   const double clients = clients_of(plan);

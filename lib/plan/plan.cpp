@@ -36,7 +36,7 @@ std::string Placement::describe() const {
 }
 
 bool Traffic::factorises(const Parameter& parameter) const {
-  if (compression != Compression::powersgd || parameter.kind != Parameter::Kind::dense)
+  if (compression != Compression::powersgd || !parameter.is_trained_dense())
     return false;
   const int64_t rows = parameter.shape[0];
   return 2 * powersgd_rank * (rows + parameter.size() / rows) <= parameter.size();
@@ -45,7 +45,7 @@ bool Traffic::factorises(const Parameter& parameter) const {
 std::vector<int> Plan::replicated_dense(std::span<const Parameter> parameters) const {
   std::vector<int> found;
   for (int index = static_cast<int>(parameters.size()) - 1; index >= 0; --index) {
-    if (parameters[index].kind == Parameter::Kind::dense &&
+    if (parameters[index].is_trained_dense() &&
         placements[index].kind == Placement::Kind::replicated) {
       found.push_back(index);
     }

@@ -45,6 +45,7 @@ struct Traffic {
   bool asynchronous = false;
   bool local_proxy = false;
   bool local_batch_norm = false;
+  double clip_norm = 0;  // above 0, the holders agree on the gradient's norm before they apply it
 
   // Whether workers go on without waiting for one another.
   bool is_stale() const { return asynchronous || staleness > 0; }

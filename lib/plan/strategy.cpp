@@ -1,6 +1,6 @@
 #include "plan/strategy.h"
 
-#include <fnmatch.h>
+
 
 #include <algorithm>
 #include <array>
@@ -155,7 +155,7 @@ Plan Strategy::plan(std::span<const Parameter> parameters, int workers, int host
     if (rule == Rule::cheapest && compressed) rule = Rule::replicate;
     plan.reasons[index] = rule_reasons.at(static_cast<size_t>(rule));
     const auto match = std::ranges::find_if(overrides_, [&](const auto& given) {
-      return ::fnmatch(given.first.c_str(), parameter.name.c_str(), 0) == 0;
+      return matches(given.first, parameter.name);
     });
     if (match != overrides_.end()) {
       rule = rule_named(match->second);

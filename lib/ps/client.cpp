@@ -69,6 +69,25 @@ void ServerClient::push(const Update& update, bool finite, const Write& write_gr
               write_gradient);
 }
 
+double ServerClient::take_squared_norms() {
+  double sum = 0;
+  for (int server = 0; cluster_.rank() == 0 && server < server_count(); ++server) {
+    sum += cluster_.receive(first_server_ + server).value<double>();
+  }
+  return sum;
+}
+
+void ServerClient::send_clip(float factor) {
+  for (int server = 0; cluster_.rank() == 0 && server < server_count(); ++server) {
+    cluster_.send(first_server_ + server, Message().add_value(factor));
+  }
+}
+
+void ServerClient::load(const fs::path& folder) {
+  send_plain(Request::load, folder.native());
+  for (int server = 0; cluster_.rank() == 0 && server < server_count(); ++server) cluster_.receive(first_server_ + server);
+}
+
 void ServerClient::request_save(const fs::path& folder) {
   send_plain(Request::save, folder.native());
 }

@@ -27,7 +27,14 @@ class ServerClient {
 
   void push(const Update& update, bool finite, const Write& write_gradient);
 
-  // Likewise in two halves. Worker 0 gets the servers' entries for the manifest.
+  // After a finite push under clipping. These do nothing on any worker but the first.
+  double take_squared_norms();
+  void send_clip(float factor);
+
+  // Returns on worker 0 when the servers have the checkpoint's weights.
+  void load(const fs::path& folder);
+
+  // In two halves, like a pull. Worker 0 gets the servers' entries for the manifest.
   void request_save(const fs::path& folder);
   std::vector<std::string> take_saved();
 

@@ -9,8 +9,10 @@
 // and then:
 //
 //   pull   a request for each of the server's pieces; the reply has their weights
-//   push   a gradient for each of the server's pieces; no reply
+//   push   a gradient for each of the server's pieces; no reply. But under clipping, worker 0
+//          gets the squared norm of their sum, and answers with the factor to apply
 //   save   a folder's path; worker 0 gets the shard's entry for the manifest, the others nothing
+//   load   a checkpoint's path, to take weights from; worker 0 gets an empty reply
 //   stop   nothing
 //
 // And when workers do not wait for one another:
@@ -19,7 +21,7 @@
 //   drain  nothing; the reply, a Staleness, says that this worker's pushes have all arrived
 namespace disttrain {
 
-enum class Request : int32_t { pull, push, save, stop, claim, drain };
+enum class Request : int32_t { pull, push, save, stop, claim, drain, load };
 
 struct RequestHeader {
   Request request;

@@ -34,7 +34,8 @@ void Server::serve_in_step() {
     }
     if (agreed.request == Request::push && agreed.finite != 0) push(requests, agreed.update);
     if (agreed.request == Request::save) save(requests[0].text());
-    if (agreed.request == Request::stop) return;
+    if (agreed.request == Request::load) load(requests[0].text());
+ if (agreed.request == Request::stop) return;
   }
 }
 
@@ -44,12 +45,22 @@ void Server::pull(int worker, MessageReader& request) {
   cluster_.send(worker, reply);
 }
 
-void Server::push(std::span<MessageReader> requests, const Update& update) {
+void Server::push(std::span<MessageReader> requests, Update update) {
   if (update.rule != rule_) throw Error("the workers use another optimizer");
-  for (const auto& holding : holdings_) {
-    holding->reduce(requests, plan_.traffic.dense_format());
-    holding->apply(update);
+  for (const auto& holding : holdings_) holding->reduce(requests, plan_.traffic.dense_format());
+  if (plan_.traffic.clip_norm > 0) {
+    double squares = 0;
+    for (const auto& holding : holdings_) squares += holding->squared_norm();
+    cluster_.send(0, Message().add_value(squares));
+    update.clip = cluster_.receive(0).value<float>();
   }
+  for (const auto& holding : holdings_) holding->apply(update);
+}
+
+void Server::load(const fs::path& folder) {
+  const Checkpoint checkpoint(folder);
+  for (const auto& holding : holdings_) load_weights(*holding, checkpoint);
+  cluster_.send(0, {});
 }
 
 void Server::save(const fs::path& folder) {

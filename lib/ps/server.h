@@ -20,7 +20,8 @@ class Server {
   void serve();
 
   void pull(int worker, MessageReader& request);
-  void push(std::span<MessageReader> requests, const Update& update);
+  void push(std::span<MessageReader> requests, Update update);
+ void load(const fs::path& folder);
   void save(const fs::path& folder);
 
  private:

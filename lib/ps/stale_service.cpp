@@ -49,7 +49,10 @@ class StaleService {
         case Request::save:
           if (worker == 0) server_.save(request.text());
           break;
-        case Request::stop:
+        case Request::load:
+ if (worker == 0) server_.load(request.text());
+ break;
+ case Request::stop:
           return;
       }
     }

@@ -30,36 +30,30 @@ int64_t terminal_width() {
 
 }  // namespace
 
-ProgressBar::ProgressBar(int64_t first_step, int64_t last_step, int64_t epochs)
-    : first_step_(first_step),
-      last_step_(last_step),
-      epochs_(epochs),
-      is_terminal_(draws()),
-      next_time_(is_terminal_ ? 0 : plain_interval) {}
+ProgressLine::ProgressLine() : is_terminal_(draws()), next_time_(is_terminal_ ? 0 : plain_interval) {}
 
-void ProgressBar::update(const Reading& reading) {
-  const double now = watch_.seconds();
-  if (now < next_time_) return;
-  next_time_ = now + (is_terminal_ ? terminal_interval : plain_interval);
-  const double left = now * static_cast<double>(last_step_ - reading.step) /
-                      static_cast<double>(reading.step - first_step_);
-  const std::string text = fmt::format(
-      "{:3}%  epoch {}/{}  loss {:#.4g}  {} samples/s  {} left", 100 * reading.step / last_step_,
-      reading.epoch, epochs_, reading.loss,
-      with_commas(static_cast<int64_t>(reading.samples_per_second)), human_duration(left));
-  if (!is_terminal_) return log::info("{}", text);
+void ProgressLine::draw(double share, std::string_view text) {
+  next_time_ = watch_.seconds() + (is_terminal_ ? terminal_interval : plain_interval);
+  const std::string line = fmt::format("{:3}%  {}", static_cast<int>(100 * share), text);
+  if (!is_terminal_) return log::info("{}", line);
   // A line that wrapped could not be redrawn.
   const int64_t width = terminal_width() - 1;
   const int64_t cells = std::clamp<int64_t>(width - 70, 0, 30);
-  const int64_t done = cells * reading.step / last_step_;
-  std::fputs(fmt::format("{}{:█<{}}{:░<{}}{:.{}}", erase_line, "", done, "", cells - done, text,
-                         width - cells)
-                 .c_str(),
-             stderr);
+  const auto done = static_cast<int64_t>(static_cast<double>(cells) * std::min(share, 1.0));
+  std::fputs(fmt::format("{}{:█<{}}{:░<{}}{:.{}}", erase_line, "", done, "", cells - done, line, width - cells).c_str(), stderr);
 }
 
-void ProgressBar::clear() {
+void ProgressLine::clear() {
   if (draws()) std::fputs(erase_line, stderr);
+}
+
+void ProgressBar::update(const Reading& reading) {
+  
+  const double left = line_.seconds() * static_cast<double>(last_step_ - reading.step) /
+                      static_cast<double>(reading.step - first_step_);
+  line_.draw(static_cast<double>(reading.step) / static_cast<double>(last_step_),
+             fmt::format("epoch {}/{}  loss {:#.4g}  {} samples/s  {} left", reading.epoch, epochs_, reading.loss,
+                         with_commas(static_cast<int64_t>(reading.samples_per_second)), human_duration(left)));
 }
 
 }  // namespace disttrain

@@ -6,7 +6,7 @@
 
 #include "comm/message.h"
 #include "core/half.h"
-#include "store/row_index.h"
+#include "core/row_index.h"
 
 // Sums one piece's gradient from each worker's message, in the order of the messages.
 namespace disttrain {

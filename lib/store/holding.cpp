@@ -3,6 +3,7 @@
 #include "core/mapping.h"
 #include "optim/apply.h"
 #include "store/gradient_sum.h"
+#include "core/vectors.h"
 
 namespace disttrain {
 namespace {
@@ -37,8 +38,9 @@ class DenseHolding : public Holding {
     sum_dense(workers, format, gradients_);
   }
 
-  void apply(const Update& update) override {
-    update_dense(update, weights_, gradients_.data(), state_.data());
+  double squared_norm() const override { return sum_of_squares(gradients_); }
+
+ void step(const Update& update) override { update_dense(update, weights_, gradients_.data(), state_.data());
   }
 
   void answer(MessageReader& /*request*/, Message& reply) override { reply.add(weights_); }
@@ -67,8 +69,9 @@ class TableHolding : public Holding {
     sum_.reduce(workers);
   }
 
-  void apply(const Update& update) override {
-    update_rows(update, table_.data(), width_, sum_.rows(), sum_.values().data());
+  double squared_norm() const override { return sum_of_squares(sum_.values()); }
+
+ void step(const Update& update) override { update_rows(update, table_.data(), width_, sum_.rows(), sum_.values().data());
   }
 
   void answer(MessageReader& request, Message& reply) override {
@@ -91,12 +94,13 @@ class TableHolding : public Holding {
 }  // namespace
 
 int64_t table_floats(const Parameter& table, Piece piece, Rule rule) {
-  return piece.rows(table).count * table.row_width() * (1 + state_count(rule));
+  return piece.rows(table).count * table.row_width() * (1 + (table.is_trained() ? state_count(rule) : 0));
 }
 
 std::unique_ptr<Holding> make_holding(const Parameter& parameter, Piece piece, Rule rule,
                                       Lent lent) {
-  if (parameter.is_table()) return std::make_unique<TableHolding>(parameter, piece, rule, lent);
+  if (!parameter.is_trained()) rule = Rule::sgd;  // which has no state
+ if (parameter.is_table()) return std::make_unique<TableHolding>(parameter, piece, rule, lent);
   return std::make_unique<DenseHolding>(parameter, piece, rule, lent);
 }
 

@@ -29,13 +29,17 @@ class Holding {
   // Takes this piece's gradient from each worker's message, and sums them in that order.
   virtual void reduce(std::span<MessageReader> workers, std::optional<HalfFormat> format) = 0;
 
-  virtual void apply(const Update& update) = 0;
+  // Of the summed gradient.
+  virtual double squared_norm() const = 0;
+  void apply(const Update& update) { step(update.tuned(parameter_.lr_scale, parameter_.weight_decay)); }
 
   // Adds the weights that `request` asks for. They are valid until the next call.
   virtual void answer(MessageReader& request, Message& reply) = 0;
 
  private:
-  const Parameter& parameter_;
+ virtual void step(const Update& update) = 0;
+
+ const Parameter& parameter_;
   Piece piece_;
 };
 

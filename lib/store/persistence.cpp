@@ -8,16 +8,22 @@ namespace disttrain {
 
 void start_holding(Holding& holding, const Origin& origin) {
   const RowView<float> weights = holding.memory(0);
-  if (origin.checkpoint == nullptr) {
-    initialize(holding.parameter(), holding.rows(), origin.seed, weights);
-  } else {
-    for (const TensorRows& tensor : tensors_of(holding, origin.rule))
-      origin.checkpoint->read(tensor);
+  if (origin.checkpoint == nullptr) initialize(holding.parameter(), holding.rows(), origin.seed, weights);
+  for (const TensorRows& tensor : tensors_of(holding, origin.rule)) {
+    if (origin.checkpoint == nullptr) {
+      if (origin.overlay) origin.overlay(holding.parameter(), tensor);
+    } else if (tensor.name == holding.parameter().name || origin.checkpoint->has(tensor.name)) {
+      origin.checkpoint->read(tensor);  // what was frozen has no state to read
+    }
   }
   if (holding.parameter().is_table()) {
     prefer_huge_pages(
         std::as_bytes(std::span(weights.data, holding.rows().count * weights.stride)));
   }
+}
+
+void load_weights(Holding& holding, const Checkpoint& checkpoint) {
+ checkpoint.read(tensors_of(holding, Rule::sgd)[0]);
 }
 
 std::vector<TensorRows> tensors_of(Holding& holding, Rule rule) {

@@ -9,7 +9,9 @@ namespace {
 
 // Options that a checkpoint does not know were added since, and are not compared.
 void expect_same(const std::string& key, const Json& saved, const Json& given) {
-  if (key == "dataset.path") return;  // data that moved is known by its content
+  // Data that moved is known by its content.
+ if (saved.is_string() && saved.get<std::string>().starts_with('/')) return;
+ if (key == "dataset.path" || key == "model.weights" || key == "dataset.rank_all_items") return;
   if (saved.is_object() && given.is_object()) {
     for (const auto& [name, value] : saved.items()) {
       expect_same(fmt::format("{}.{}", key, name), value, given.value(name, Json()));
@@ -22,22 +24,26 @@ void expect_same(const std::string& key, const Json& saved, const Json& given) {
 
 }  // namespace
 
+// Momentum may change, but not come or go: it has state of its own.
+bool has_same_state(const Settings& settings, const Checkpoint& checkpoint) {
+  const Json& saved = checkpoint.state().at("config").at("optimizer");
+  return saved.at("type") == settings.optimizer.type && (saved.value("momentum", 0.0) > 0) == (settings.optimizer->momentum > 0);
+}
+
 void check_resumable(const Job& job, const Checkpoint& checkpoint) {
-  Settings settings = job.settings;
+  const Settings& settings = job.settings;
   const Json given = write_options(settings);
   const Json& saved = checkpoint.state().at("config");
   for (const char* key : {"model", "dataset", "seed"})
     expect_same(key, saved.at(key), given.at(key));
-  const Json& optimizer = saved.at("optimizer");
-  expect_same("optimizer.type", optimizer.at("type"), settings.optimizer.type);
-  // Momentum may change, but not come or go: it has state of its own.
-  if ((optimizer.value("momentum", 0.0) > 0) != (settings.optimizer->momentum > 0)) {
-    expect_same("optimizer.momentum", optimizer.at("momentum"), settings.optimizer->momentum);
+  if (!has_same_state(settings, checkpoint)) {
+    for (const std::string key : {"type", "momentum"}) {
+      expect_same("optimizer." + key, saved.at("optimizer").at(key), given.at("optimizer").at(key));
+    }
   }
   if (checkpoint.state().at("data_xxh3") != job.data.checksum) {
     throw InputError(
-        "the checkpoint does not match: the data in {} is not what this run was trained on",
-        given.at("dataset").value("path", "the dataset"));
+        "the checkpoint does not match: the data is not what this run was trained on. To go on with new data, start a run with warm_start");
   }
 }
 

@@ -8,40 +8,57 @@ namespace disttrain {
 namespace {
 
 // Samples in a chunk: as many as keep the widest activation in cache.
-int64_t chunk_size(const Graph& graph) {
+int64_t chunk_size(const Graph& graph, int64_t list_length) {
   constexpr int64_t floats_in_cache = 1 << 17;
   int64_t widest = 1;
   for (const Node& node : graph.nodes) widest = std::max(widest, element_count(node.shape));
-  const int64_t rows = std::max<int64_t>(floats_in_cache / widest, 32);
-  return graph.signature.task == Task::ranking ? divide_up(rows, ranking_candidates) : rows;
+  const int64_t rows = std::max<int64_t>(floats_in_cache / widest, widest > floats_in_cache ? 8 : 32);
+  return graph.signature.task == Task::ranking ? divide_up(rows, list_length) : rows;
 }
 
-}  // namespace
-
 // Workers take whole chunks, which do not depend on how many they are. So the same weights give the
-// very same metrics on any cluster. A graph is one chunk, which all workers compute together.
-std::optional<Scores> evaluate(const Job& job, Split split, Engine& engine, Executor& executor,
-                               Group& workers, const std::function<bool()>& wants_stop) {
-  const int64_t size = job.dataset->size(split);
-  const bool together = job.graph.signature.is_graph;
-  const int64_t chunk = together ? size : chunk_size(job.graph);
-  engine.share_buffers();
-  Metrics metrics(job.graph.signature);
+// very same metrics on any cluster. A whole graph is one chunk, which all workers compute together.
+std::optional<Scores> score_pass(const Job& job, BatchRequest request, Engine& engine, Executor& executor,
+                                 Group& workers, const std::function<bool()>& wants_stop) {
+  const Signature& signature = job.graph.signature;
+  const int64_t size = job.dataset->size(request.split);
+  const int64_t list_length = request.all_items ? 1 + signature.ranked_items : ranking_candidates;
+  const bool together = signature.is_whole_graph();
+  const int64_t chunk = together ? size : chunk_size(job.graph, list_length);
+  if (together) {
+    request.worker = workers.rank();
+    request.workers = workers.size();
+  }
+  Metrics metrics(signature, list_length);
   Batch batch;
   for (int64_t round = 0; round < size; round += chunk * workers.size()) {
     double stops = wants_stop() ? 1 : 0;
     workers.allreduce(std::span(&stops, 1));
     if (stops > 0) return std::nullopt;
-    const int64_t start = std::min(size, round + chunk * workers.rank());
-    job.dataset->fill(
-        together ? BatchRequest{split, {0, size}, Random(0), workers.rank(), workers.size()}
-                 : BatchRequest{split, {start, std::min(size, start + chunk)}},
-        batch);
+
+    const int64_t start = together ? 0 : std::min(size, round + chunk * workers.rank());
+    request.positions = {start, std::min(size, start + chunk)};
+    job.dataset->fill(request, batch);
     engine.fetch(std::span(&batch, 1));
     metrics.add(executor.forward({batch, engine.replica().begin_pass(0)}), batch.labels);
   }
   workers.barrier();  // or an asynchronous worker could train while another still scores
   return metrics.finish(workers);
+}
+
+}  // namespace
+
+std::optional<Scores> evaluate(const Job& job, Split split, Engine& engine, Executor& executor,
+                               Group& workers, const std::function<bool()>& wants_stop) {
+  engine.share_buffers();
+  std::optional<Scores> scores = score_pass(job, {.split = split}, engine, executor, workers, wants_stop);
+  if (!scores || job.graph.signature.ranked_items == 0) return scores;
+  const std::optional<Scores> full = score_pass(job, {.split = split, .all_items = true}, engine, executor, workers, wants_stop);
+  if (!full) return std::nullopt;
+  for (const auto& [name, value] : *full) {
+    if (name.ends_with("@10")) scores->emplace_back("all_" + name, value);
+  }
+  return scores;
 }
 
 }  // namespace disttrain

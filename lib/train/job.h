@@ -2,14 +2,14 @@
 
 #include <memory>
 
-#include "data/cache.h"
+#include "data/parsed_data.h"
 #include "train/settings.h"
 
 namespace disttrain {
 
 // Settings, and all that follows from them: the same on the supervisor and on every rank.
 struct Job {
-  Job(Settings given, CachedData parsed);
+  Job(Settings given, ParsedData parsed);
 
   // Reads the config and parses its data. Every fault in either is found here.
   static Job prepare(const Document& document, Catalogues catalogues);
@@ -18,15 +18,18 @@ struct Job {
   void place(int workers, int threads, int hosts = 1);
 
   int64_t train_size() const { return dataset->size(Split::train); }
+  // Samples in an epoch.
+  int64_t epoch_size() const;
 
   Settings settings;
-  CachedData data;
-  std::unique_ptr<Arrays> arrays;
+  ParsedData data;
   std::unique_ptr<Dataset> dataset;
   Graph graph;
-  int64_t batch_size;
+  int64_t batch_size = 0;
+  std::vector<float> class_weights;  // none if all are 1
   Plan plan;
   int64_t restarts = 0;
+  std::optional<PinnedCheckpoint> warm_start;  // on the supervisor, until the run has a checkpoint
 };
 
 }  // namespace disttrain

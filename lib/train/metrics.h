@@ -6,19 +6,21 @@
 #include "comm/group.h"
 #include "ops/loss.h"
 #include "report/scores.h"
+#include "data/batch.h"
 
 namespace disttrain {
 
-std::vector<std::string> metric_names(Task task);
+std::vector<std::string> metric_names(const Signature& signature);
 
 // The metrics that a tally alone gives: the loss, and accuracy or RMSE.
-Scores scores_of(Task task, const Tally& tally);
+Scores scores_of(const Signature& signature, const Tally& tally);
 
 // Exact metrics of a whole split, however its rows are divided among batches and workers. Tied
 // scores count as the average over every way of breaking the tie.
 class Metrics {
  public:
-  explicit Metrics(Signature signature) : signature_(std::move(signature)) {}
+  // For ranking, a list is `list_length` rows, of which the first is the true item.
+ explicit Metrics(Signature signature, int64_t list_length = ranking_candidates) : signature_(std::move(signature)), list_length_(list_length) {}
 
   void add(std::span<const float> outputs, std::span<const float> labels);
 
@@ -38,6 +40,7 @@ class Metrics {
   void add_ranking(std::span<const float> scores, std::span<const float> labels);
 
   Signature signature_;
+ size_t list_length_;
   std::vector<Sums> chunks_;      // one for each call of `add`
   std::vector<float> positives_;  // their scores, for AUC
   std::vector<float> negatives_;

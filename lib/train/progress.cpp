@@ -1,8 +1,18 @@
 #include "train/progress.h"
 
 #include <nlohmann/json.hpp>
+#include <cmath>
 
 namespace disttrain {
+
+Patience Patience::after(int64_t step, double value, double min_delta) const {
+  if (best_step == 0 && std::isfinite(value)) return {step, value, value, 0};
+  Patience next = *this;
+  ++next.waited;
+  if (value < best) next = {step, value, last_gain, next.waited};
+  if (value < last_gain - min_delta) next = {next.best_step, next.best, value, 0};
+  return next;
+}
 
 Json Progress::to_json() const {
   return {{"step", step},
@@ -16,7 +26,7 @@ Json Progress::to_json() const {
           {"seconds_saving", seconds_saving},
           {"staleness_most", staleness.most},
           {"staleness_sum", staleness.sum},
-          {"staleness_count", staleness.count}};
+          {"staleness_count", staleness.count}, {"earlier_steps", earlier_steps}, {"best_step", patience.best_step}, {"best_value", patience.best}, {"last_gain", patience.last_gain}, {"waited", patience.waited}};
 }
 
 Progress Progress::of(const Checkpoint& checkpoint) {
@@ -29,7 +39,9 @@ Progress Progress::of(const Checkpoint& checkpoint) {
           .seconds = fields.at("seconds"),
           .seconds_saving = fields.at("seconds_saving"),
           .staleness = {fields.at("staleness_most"), fields.at("staleness_sum"),
-                        fields.at("staleness_count")}};
+                        fields.at("staleness_count")},
+ // The first checkpoints of format 1 lack these.
+ .earlier_steps = fields.value("earlier_steps", int64_t{0}), .patience = {fields.value("best_step", int64_t{0}), fields.value("best_value", 0.0), fields.value("last_gain", 0.0), fields.value("waited", int64_t{0})}};
 }
 
 }  // namespace disttrain

@@ -9,6 +9,16 @@
 
 namespace disttrain {
 
+// What early stopping has seen. Values are the monitored metric, negated if higher is better.
+struct Patience {
+  int64_t best_step = 0;  // 0 before the first validation
+  double best = 0;
+  double last_gain = 0;  // the value at the last gain that was large enough
+  int64_t waited = 0;    // validations since
+
+  Patience after(int64_t step, double value, double min_delta) const;
+};
+
 // How far a run has come. With the weights and optimizer state, it is all that the future needs.
 struct Progress {
   int64_t step = 0;
@@ -19,6 +29,8 @@ struct Progress {
   double seconds = 0;         // in training steps
   double seconds_saving = 0;  // for which training stood still
   Staleness staleness{};
+ int64_t earlier_steps = 0;  // that the optimizer's state had seen before a warm start
+ Patience patience{};
 
   double samples_per_second() const { return static_cast<double>(samples) / seconds; }
 

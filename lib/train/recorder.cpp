@@ -4,6 +4,9 @@
 
 #include "config/describe.h"
 #include "core/log.h"
+#include "train/weights_file.h"
+#include "core/text.h"
+#include "train/metrics.h"
 
 namespace disttrain {
 namespace {
@@ -39,8 +42,9 @@ void Recorder::on_step(const Progress& progress) {
       publishing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
     wait_for_checkpoint();
   }
-  bar_.update({progress.step, progress.epoch,
-               progress.tally.loss / static_cast<double>(progress.tally.count),
+  if (!bar_.is_due()) return;
+ bar_.update({progress.step, progress.epoch,
+               scores_of(job_.graph.signature, progress.tally)[0].second,
                progress.samples_per_second()});
 }
 
@@ -49,17 +53,24 @@ void Recorder::on_scores(const Progress& progress, Split split, const Scores& sc
   latest_[split] = scores;
 }
 
-void Recorder::print_epoch(const Progress& progress) const {
+void Recorder::print_scores(const Progress& progress, bool with_validation) const {
   constexpr int64_t most_lines = 40;
-  const int64_t epochs = job_.settings.epochs;
-  if (progress.epoch % divide_up(epochs, most_lines) != 0 && progress.epoch != epochs) return;
-  const std::string total = std::to_string(epochs);
+  const Settings& settings = job_.settings;
+  const bool is_asked_for = with_validation && (settings.early_stopping.patience || settings.validate.every_steps || settings.validate.every_epochs);
+  if (!is_asked_for && progress.epoch % divide_up(settings.epochs, most_lines) != 0 && progress.epoch != settings.epochs) return;
+  const std::string total = std::to_string(settings.epochs);
   std::string line = fmt::format("epoch {:{}}/{}", progress.epoch, total.size(), total);
+  if (progress.position < job_.epoch_size()) line += ", step " + with_commas(progress.step);
   for (const auto& [split, scores] : latest_) {
-    line += fmt::format("   {}: {}", name_of(split), describe_scores(to_json(scores)));
+    if (split == Split::train || with_validation) line += fmt::format("   {}: {}", name_of(split), describe_scores(to_json(scores)));
   }
-  ProgressBar::clear();
+  ProgressLine::clear();
   log::info("{}", line);
+}
+
+void Recorder::on_restored(int64_t step, const Scores& validation) {
+  log::info("The model is the best one, of step {}", with_commas(step));
+  latest_[Split::validation] = validation;
 }
 
 void Recorder::begin_checkpoint(int64_t step) {
@@ -80,14 +91,13 @@ void Recorder::end_checkpoint(const Progress& progress, std::vector<std::string>
   }
   publishing_ = std::async(std::launch::async, [this, draft = std::move(draft_),
                                                 files = std::move(files),
-                                                state = std::move(state)]() mutable {
+                                                state = std::move(state), spared = progress.patience.best_step]() mutable {
     const fs::path fitted = draft->path() / RunFolder::preprocessing_name;
-    files.push_back(describe_file(fitted, job_.arrays->write_fitted(fitted)));
+    files.push_back(describe_file(fitted, job_.data.arrays->write_fitted(fitted)));
     write_manifest(draft->path(), files, state);
     metrics_.sync();
     std::exchange(draft, {})->publish();
-    folder_.history().prune(job_.settings.checkpoint.keep, job_.settings.checkpoint.monitor_name());
-  });
+    folder_.history().prune(job_.settings.checkpoint.keep, job_.settings.checkpoint.monitor_name(), spared); });
 }
 
 void Recorder::wait_for_checkpoint() {
@@ -115,9 +125,10 @@ void Recorder::export_model(int64_t step) {
   wait_for_checkpoint();
   std::vector<std::string> names;
   for (const Parameter& parameter : job_.graph.parameters) names.push_back(parameter.name);
-  Checkpoint(folder_.history().path_for(step)).export_tensors(names, folder_.model());
+  Checkpoint(folder_.history().path_for(step)).export_tensors(names, folder_.model(), describe_ids(job_));
+ model_step_ = step;
   const Draft fitted(folder_.preprocessing());
-  job_.arrays->write_fitted(fitted.path());
+  job_.data.arrays->write_fitted(fitted.path());
   fitted.publish();
 }
 
@@ -132,7 +143,8 @@ void Recorder::write_summary(const Progress& progress, std::string_view status,
                {"samples_per_second", progress.samples_per_second()},
                {"restarts", job_.restarts},
                {"metrics", Json::object()}};
-  for (const auto& [split, scores] : latest_) summary["metrics"][name_of(split)] = to_json(scores);
+  if (model_step_) summary["model_step"] = *model_step_;
+ for (const auto& [split, scores] : latest_) summary["metrics"][name_of(split)] = to_json(scores);
   if (const auto best = folder_.history().best(job_.settings.checkpoint.monitor_name())) {
     summary["best"] = {{"step", best->step}, {best->rating.metric, best->rating.value}};
   }

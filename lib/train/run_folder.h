@@ -22,7 +22,10 @@ struct RunFolder {
   fs::path lock() const { return path / ".disttrain"; }
 
   CheckpointHistory history() const { return CheckpointHistory(checkpoints()); }
-  bool holds_run() const {
+  // The checkpoint that the run's model came from, or if it has none yet the newest.
+ std::optional<PinnedCheckpoint> open_model() const;
+
+ bool holds_run() const {
     return (fs::exists(lock()) && fs::exists(config())) || !history().steps().empty();
   }
 };

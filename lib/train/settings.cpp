@@ -1,19 +1,13 @@
 #include "train/settings.h"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "config/read.h"
+#include <algorithm>
+#include <array>
 
 namespace disttrain {
 namespace {
-
-constexpr double default_checkpoint_seconds = 600;
-
-constexpr std::array monitor_names{"loss", "rmse", "accuracy", "auc", "hr@10", "ndcg@10"};
 
 bool names_optimizer(const Json& config) {
   const auto section = config.find("optimizer");
@@ -21,52 +15,6 @@ bool names_optimizer(const Json& config) {
 }
 
 }  // namespace
-
-void ClusterSettings::declare(Options& options) {
-  options.add("workers", workers,
-              "Worker processes. By default, one a physical core; under `auto`, what the cost "
-              "model finds fastest.",
-              {.min = 1, .max = 4096});
-  options.add("threads", threads, "Compute threads a worker. By default, its share of the cores.",
-              {.min = 1, .max = 1024});
-  options.add_choice("transport", transport,
-                     "What carries traffic. `auto` is shared memory (`shm`) within a host.",
-                     {"auto", "gloo", "shm"});
-  options.add("max_restarts", max_restarts,
-              "How often in a row a job that lost a rank starts again from the same checkpoint.");
-  options.add("timeout_seconds", timeout_seconds,
-              "A rank that shows no life for this long counts as lost.", at_least_one);
-  options.add("evaluator", evaluator, "Scores each checkpoint in a process of its own.");
-}
-
-void CheckpointSettings::declare(Options& options) {
-  options.add("every_steps", every_steps, "Saves after every this many steps.", at_least_one);
-  options.add("every_epochs", every_epochs, "Saves after every this many epochs.", at_least_one);
-  options.add("every_seconds", every_seconds,
-              "Saves when this long has passed. With none of the three, 600.", positive);
-  options.add("keep", keep, "How many of the newest checkpoints stay. The best stays too.",
-              at_least_one);
-  options.add("best", best,
-              "Also saves after each epoch that has the best validation score so far.");
-  options.add_choice("monitor", monitor, "The validation metric that says which is best.",
-                     {monitor_names.begin(), monitor_names.end()});
-}
-
-std::string CheckpointSettings::monitor_name() const {
-  return monitor_names.at(static_cast<size_t>(monitor));
-}
-
-Rating CheckpointSettings::rating_of(const Scores& scores) const {
-  const auto found = std::ranges::find(scores, monitor_name(), &Scores::value_type::first);
-  return {monitor_name(), found == scores.end() ? NAN : found->second,
-          monitor == Monitor::loss || monitor == Monitor::rmse};
-}
-
-double CheckpointSettings::interval_seconds() const {
-  return every_seconds.value_or(every_steps || every_epochs
-                                    ? std::numeric_limits<double>::infinity()
-                                    : default_checkpoint_seconds);
-}
 
 Settings::Settings(Catalogues known) : catalogues(known) {
   strategy.select(strategies(), "auto");
@@ -79,6 +27,9 @@ Settings Settings::read(const Document& document, Catalogues known) {
   read_option(document, settings, "model");
   const Recipe recipe = settings.model->recipe();
   settings.epochs = recipe.epochs;
+  settings.leaves_length_open = std::ranges::none_of(std::array{"epochs", "max_steps", "early_stopping"}, [&](const char* key) { return document.root().contains(key); });
+  select_option(document, settings, "dataset");
+  settings.dataset->prefer(recipe.data);
   // Whoever names an optimizer gets PyTorch's defaults for it, not a blend with the recipe.
   if (!names_optimizer(document.root())) {
     settings.optimizer.select(optimizers(), recipe.optimizer);
@@ -102,14 +53,22 @@ void Settings::declare(Options& options) {
   options.add("epochs", epochs, "Passes over the training part. By default, the model's own.",
               {.min = 1, .max = 1e6});
   options.add("batch_size", batch_size,
-              "Samples a step, over all workers. By default, the model's own; on a graph, all "
-              "training nodes.",
+              "Samples a step, over all workers. By default, the model's own, or less for small data; on a whole graph, all training nodes.",
               {.min = 1, .max = 1 << 30});
   options.add("accumulation_steps", accumulation_steps,
               "Computes each batch in this many passes, to save memory. Only batch norm sees the "
               "difference.",
               {.min = 1, .max = 1e6});
   options.add("max_steps", max_steps, "Stops, with a checkpoint, at this step.", at_least_one);
+  options.add("max_seconds", max_seconds, "Likewise, this long after training starts or resumes.", positive);
+  options.add("steps_per_epoch", steps_per_epoch, "An epoch is this many full batches, and the next goes on through the data.", {.min = 1, .max = 1e9});
+  options.add("drop_last", drop_last, "Leaves out an epoch's last batch if it is short.");
+  options.add("clip_norm", clip_norm, "Scales the whole gradient down to this norm if it is larger.", positive);
+  options.add("loss", loss, "Changes to the training loss.");
+  options.add_named("parameters", parameters, "Treats the parameters or layers that a shell-style pattern matches in their own way. The first match counts.", "PATTERN");
+  options.add("validate", validate, "When to score the validation part. It is also scored at the end.");
+  options.add("early_stopping", early_stopping, "A bare number is its `patience`. Some models use it if the config gives no length.");
+  options.add("warm_start", warm_start, "An earlier run, whose weights, optimizer state and preprocessing this one starts from.");
   options.add("seed", seed, "Fixes first weights, order, dropout, augmentation and negatives.");
   options.add_choice("device", device, "Where to compute. This build has only the CPU.",
                      {"auto", "cpu", "cuda"});
@@ -119,6 +78,7 @@ void Settings::declare(Options& options) {
 }
 
 void Settings::check() const {
+  if (!warm_start.empty() && !model->weights.empty()) throw OptionError("warm_start", "give this or model.weights, not both");
   if (device == Device::cuda) throw OptionError("device", "this disttrain trains on the CPU only");
 }
 

@@ -5,6 +5,9 @@
 
 #include "train/evaluate.h"
 #include "train/metrics.h"
+#include <cmath>
+#include "core/log.h"
+#include "core/text.h"
 
 namespace disttrain {
 
@@ -12,7 +15,7 @@ Trainer::Trainer(const Job& job, const Origin& origin, Groups& groups, Supervisi
     : job_(job),
       workers_(groups.workers),
       supervision_(std::move(supervision)),
-      progress_(origin.checkpoint != nullptr ? Progress::of(*origin.checkpoint) : Progress{}),
+      progress_(origin.checkpoint != nullptr ? Progress::of(*origin.checkpoint) : Progress{.earlier_steps = origin.earlier_steps}),
       engine_(job.graph, job.plan, origin, groups),
       executor_(job.graph, workers_, job.plan.traffic.local_batch_norm ? alone_ : workers_),
       stepper_(job, progress_, engine_, executor_, groups),
@@ -27,12 +30,14 @@ Trainer::Trainer(const Job& job, const Origin& origin, Groups& groups, Supervisi
 }
 
 void Trainer::run() {
-  const bool finished = train() && score_test();
+  const bool trained = train();
   save();
+  model_step_ = progress_.step;
+  const bool finished = trained && restore_best() && score_test();
   supervision_.enter(Phase::saving);
-  if (finished && recorder_) recorder_->export_model(progress_.step);
-  const char* status = progress_.step >= stepper_.total_steps() ? "completed" : "stopped";
-  finish(finished ? status : "interrupted");
+  if (finished && recorder_) recorder_->export_model(model_step_);
+  const bool is_complete = ran_out_of_patience_ || progress_.step >= stepper_.total_steps();
+  finish(!finished ? "interrupted" : is_complete ? "completed" : "stopped");
 }
 
 void Trainer::run_trial(int64_t warmup_steps) {
@@ -54,7 +59,7 @@ void Trainer::run_trial(int64_t warmup_steps) {
   if (!train_to(last_step_)) return finish("interrupted");
   if (recorder_)
     recorder_->on_scores(progress_, Split::train,
-                         scores_of(job_.graph.signature.task, progress_.tally));
+                         scores_of(job_.graph.signature, progress_.tally));
   finish("stopped");
 }
 
@@ -63,10 +68,15 @@ void Trainer::run_trial(int64_t warmup_steps) {
 // would.
 bool Trainer::train() {
   while (true) {
-    if ((is_epoch_done() || is_done()) && !score_epoch()) return false;
+    if ((is_epoch_done() || is_validation_due()) && !score_and_log()) return false;
     if (is_done()) return true;
-    const int64_t every = job_.settings.checkpoint.every_steps.value_or(last_step_);
-    const Vote verdict = advance(std::min(last_step_, round_up(progress_.step + 1, every)));
+
+    int64_t limit = last_step_;
+    for (const auto every : {job_.settings.checkpoint.every_steps, job_.settings.validate.every_steps}) {
+      if (every) limit = std::min(limit, round_up(progress_.step + 1, *every));
+    }
+    const Vote verdict = advance(limit);
+    if (verdict.out_of_time) last_step_ = progress_.step;
     if (verdict.save || is_save_due()) save();
     if (verdict.stop) return false;
   }
@@ -74,7 +84,8 @@ bool Trainer::train() {
 
 Vote Trainer::own_vote() const {
   return {.save = since_save_.seconds() >= job_.settings.checkpoint.interval_seconds(),
-          .stop = supervision_.wants_stop()};
+          .stop = supervision_.wants_stop(),
+          .out_of_time = since_start_.seconds() >= job_.settings.max_seconds.value_or(INFINITY)};
 }
 
 Vote Trainer::advance(int64_t limit) {
@@ -99,7 +110,7 @@ Vote Trainer::advance(int64_t limit) {
         last);
   }
   const int64_t samples =
-      std::min((last - progress_.step) * job_.batch_size, job_.train_size() - progress_.position);
+      std::min((last - progress_.step) * job_.batch_size, job_.epoch_size() - progress_.position);
   progress_.step = last;
   progress_.position += samples;
   progress_.samples += samples;
@@ -121,7 +132,7 @@ Vote Trainer::stale_stretch(int64_t& last) {
     int64_t number = 0;
     stepper_.charge(&StepCosts::communication, [&] {
       number = engine_.servers().claim(
-          {progress_.step, last, own.save || own.stop || !own.finite ? 1 : 0});
+          {progress_.step, last, own.save || own.stop || own.out_of_time || !own.finite ? 1 : 0});
       if (number == 0) seen = engine_.servers().drain();
     });
     if (number == 0) break;
@@ -163,29 +174,67 @@ std::optional<Scores> Trainer::score(Split split) {
   return evaluate(job_, split, engine_, executor_, workers_, supervision_.wants_stop);
 }
 
-bool Trainer::score_epoch() {
-  const std::optional<Scores> validation = score(Split::validation);
-  if (!validation) return false;
-  if (job_.settings.checkpoint.best) {
-    double improved = recorder_ && recorder_->beats_best(*validation) ? 1 : 0;
-    workers_.allreduce(std::span(&improved, 1));
-    if (improved > 0) save();
+bool Trainer::is_validation_due() const {
+  const ValidateSettings& when = job_.settings.validate;
+  if (is_done() || (when.every_steps && progress_.step > 0 && progress_.step % *when.every_steps == 0)) return true;
+  return (when.every_epochs || !when.every_steps) && is_epoch_done() && progress_.epoch % when.every_epochs.value_or(1) == 0;
+}
+
+// Saves first if this step's checkpoint will be wanted, since a checkpoint precedes its step's logs.
+void Trainer::judge(const Scores& validation) {
+  const Settings& settings = job_.settings;
+  const EarlyStopping& early = settings.early_stopping;
+  std::array<double, 2> chiefs{};  // the monitored value, and whether it beats every checkpoint's
+  if (recorder_) {
+    const Rating rating = settings.checkpoint.rating_of(validation);
+    chiefs = {rating.lower_is_better ? rating.value : -rating.value, settings.checkpoint.best && recorder_->beats_best(validation) ? 1.0 : 0.0};
   }
+  workers_.allreduce(std::span<double>(chiefs));
+  const Patience next = early.patience ? progress_.patience.after(progress_.step, chiefs[0], early.min_delta) : Patience{};
+  ran_out_of_patience_ = early.patience && next.waited >= *early.patience;
+  if (ran_out_of_patience_) last_step_ = progress_.step;
+  if (chiefs[1] > 0 || ran_out_of_patience_ || (early.restores() && next.best_step == progress_.step)) save();
+  progress_.patience = next;
+}
+
+bool Trainer::score_and_log() {
+  const bool validates = is_validation_due() && job_.dataset->size(Split::validation) > 0;
+  const std::optional<Scores> validation = validates ? score(Split::validation) : Scores{};
+  if (!validation) return false;
+  if (validates) judge(*validation);
   if (!recorder_) return true;
-  recorder_->on_scores(progress_, Split::train,
-                       scores_of(job_.graph.signature.task, progress_.tally));
-  if (!validation->empty()) {
+
+  recorder_->on_scores(progress_, Split::train, scores_of(job_.graph.signature, progress_.tally));
+  if (validates) {
     recorder_->on_scores(progress_, Split::validation, *validation);
     if (saved_step_ == progress_.step) recorder_->rate_checkpoint(saved_step_, *validation);
   }
-  recorder_->print_epoch(progress_);
+  recorder_->print_scores(progress_, validates);
+  if (ran_out_of_patience_) log::info("Stopping early: no gain in {}", counted(progress_.patience.waited, "validation"));
   return true;
+}
+
+bool Trainer::restore_best() {
+  const int64_t best = progress_.patience.best_step;
+  if (!job_.settings.early_stopping.restores() || best == 0 || best == progress_.step) return true;
+  const CheckpointHistory history = RunFolder{job_.settings.output}.history();
+  if (recorder_) recorder_->wait_for_checkpoint();
+  double sound = recorder_ && history.open(best) ? 1 : 0;
+  workers_.allreduce(std::span(&sound, 1));
+  if (sound == 0) {
+    if (recorder_) log::warning("the best checkpoint, of step {}, is gone: the model is the last one", best);
+    return true;
+  }
+  engine_.load(history.path_for(best));
+  model_step_ = best;
+  const std::optional<Scores> validation = score(Split::validation);
+  if (validation && recorder_) recorder_->on_restored(best, *validation);
+  return validation.has_value();
 }
 
 bool Trainer::score_test() {
   const std::optional<Scores> scores = score(Split::test);
-  if (scores && !scores->empty() && recorder_)
-    recorder_->on_scores(progress_, Split::test, *scores);
+  if (scores && !scores->empty() && recorder_) recorder_->on_scores(progress_, Split::test, *scores);
   return scores.has_value();
 }
 

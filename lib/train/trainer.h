@@ -22,7 +22,8 @@ class Trainer {
 
  private:
   bool is_done() const { return progress_.step >= last_step_; }
-  bool is_epoch_done() const { return progress_.position >= job_.train_size(); }
+  bool is_epoch_done() const { return progress_.position >= job_.epoch_size(); }
+  bool is_validation_due() const;
   bool is_save_due() const;
   Vote own_vote() const;
 
@@ -32,9 +33,11 @@ class Trainer {
 
   // These return false if a worker wants to stop.
   bool train();
-  bool score_epoch();
-  bool score_test();
+  bool score_and_log();
+ bool restore_best();
+ bool score_test();
   std::optional<Scores> score(Split split);
+ void judge(const Scores& validation);
 
   void save();
   void finish(std::string_view status);
@@ -50,7 +53,10 @@ class Trainer {
   int64_t last_step_;
   int64_t saved_step_;
   int64_t timed_from_;  // the step after which `stepper_.costs` began
-  Stopwatch since_save_;
+  int64_t model_step_ = 0;  // whose weights the run ends with
+ bool ran_out_of_patience_ = false;
+ Stopwatch since_start_;
+ Stopwatch since_save_;
   std::unique_ptr<Recorder> recorder_;  // on worker 0
 };
 

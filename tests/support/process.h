@@ -7,12 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "config/options.h"
 #include "core/json.h"
 #include "tests/support/files.h"
 
 namespace disttrain::testing {
 
-using Words = std::vector<std::string>;
+
 
 struct Outcome {
   int status;  // the exit status, or minus the signal that killed it

@@ -1,0 +1,80 @@
+#include "datasets/class_folders.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "image/decode.h"
+#include "table/files.h"
+#include "table/source_file.h"
+#include "core/error.h"
+
+namespace disttrain {
+namespace {
+
+bool is_folder(const fs::path& path) { return fs::is_directory(path); }
+
+void add_files_under(const fs::path& folder, std::vector<fs::path>& files) {
+  for (const fs::path& entry : entries_of(folder)) {
+    is_folder(entry) ? add_files_under(entry, files) : files.push_back(entry);
+  }
+}
+
+// A folder named train with no folders in it is a class of vehicles.
+std::vector<std::pair<Split, fs::path>> parts_of(const fs::path& root, std::vector<std::string>& strays) {
+  std::vector<std::pair<Split, fs::path>> parts;
+  std::vector<std::string> others;
+  for (const fs::path& entry : entries_of(root)) {
+    const Split split = split_named(entry.filename().string());
+    if (split != Split::none && std::ranges::any_of(entries_of(entry), is_folder)) {
+      parts.emplace_back(split, entry);
+    } else if (is_folder(entry)) {
+      others.push_back(entry.filename().string() + "/");
+    }
+  }
+  std::ranges::sort(parts);
+  if (parts.empty() || parts[0].first != Split::train) return {{Split::train, root}};
+  strays = others;
+  return parts;
+}
+
+}  // namespace
+
+std::vector<ClassFolder> find_class_folders(const fs::path& root, const std::function<bool(const fs::path&)>& wanted,
+                                            std::vector<Remark>& remarks) {
+  std::vector<ClassFolder> folders;
+  std::vector<std::string> strays;
+  const auto skip = [&](const fs::path& path) { strays.push_back(path.lexically_relative(root)); };
+  for (const auto& [split, part] : parts_of(root, strays)) {
+    for (const fs::path& entry : entries_of(part)) {
+      // IMDB keeps its unlabelled reviews beside the classes.
+      if (!is_folder(entry) || entry.filename() == "unsup") {
+        skip(entry);
+        continue;
+      }
+      std::vector<fs::path> all;
+      add_files_under(entry, all);
+      ClassFolder folder{entry, split, {}};
+      for (const fs::path& file : all) wanted(file) ? folder.files.push_back(file) : skip(file);
+      if (!folder.files.empty()) folders.push_back(std::move(folder));
+    }
+  }
+  if (!strays.empty()) {
+    remarks.push_back({false, fmt::format("skipped   {}: {}", counted(std::ssize(strays), "stray file"), list_some(strays, 4))});
+  }
+  return folders;
+}
+
+// A file that is named as an image and is none must be reported, not skipped.
+bool is_image_file(const fs::path& path) {
+  const std::string suffix = lower_case(path.extension().string());
+  return suffix == ".jpg" || suffix == ".jpeg" || suffix == ".png" || suffix == ".gif" ||
+         (fs::is_regular_file(path) && is_image(first_bytes(path, 4)));
+}
+
+// Some collections number their files, and give them no suffix.
+bool is_document(const fs::path& path) {
+  const std::string suffix = lower_case(path.extension().string());
+  return suffix == ".txt" || suffix == ".md" || suffix == ".eml" || suffix.find_first_not_of(".0123456789") == std::string::npos;
+}
+
+}  // namespace disttrain

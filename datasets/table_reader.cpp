@@ -1,0 +1,98 @@
+#include "datasets/table_reader.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "data/samples.h"
+#include "datasets/catalogue.h"
+#include "features/encode.h"
+#include "features/fit.h"
+#include "features/labels.h"
+#include "features/validation.h"
+
+namespace disttrain {
+
+void TableReader::declare(Options& options) {
+  declare_rows(options);
+  features_.declare(options);
+}
+
+void TableReader::declare_rows(Options& options) {
+  options.add("path", path_, "A file, a glob, or a folder of files.").required = true;
+  options.add("test_path", test_path_, "The test part, likewise.");
+  labels_.declare(options);
+  holdout_.declare(options);
+  conventions_.declare(options);
+  options.add("shuffle_mb", shuffle_mb_,
+              "Parsed data larger than this is shuffled in blocks, so that only this much of it need be in memory.",
+              {.min = 0.001, .max = 1e9});
+}
+
+void TableReader::check() const {
+  features_.check();
+  conventions_.check();
+}
+
+// Where some of a folder's entries are named for training, the names give the parts.
+std::vector<TableFile> TableReader::locate(const fs::path& path, const std::string& key, std::vector<Remark>& remarks) const {
+  std::vector<TableFile> found = find_tables(path, key);
+  if (!fs::is_directory(path)) return found;
+  const auto part_of = [&](const TableFile& file) { return split_within(*file.path.lexically_relative(path).begin()); };
+  if (std::ranges::count(found, Split::train, part_of) == 0) return found;
+
+  Words unused;
+  for (TableFile& file : found) {
+    file.split = part_of(file);
+    if (file.split == Split::none) unused.push_back(file.path.filename());
+  }
+  if (!unused.empty()) remarks.push_back({true, "not read, since they are named for no part: " + list_some(unused)});
+  std::erase_if(found, [](const TableFile& file) { return file.split == Split::none; });
+  std::ranges::stable_sort(found, {}, &TableFile::split);
+  return found;
+}
+
+std::vector<TableFile> TableReader::files(std::vector<Remark>& remarks) const {
+  std::vector<TableFile> all = locate(path_, "path", remarks);
+  for (const auto& [path, key, split] : {std::tuple{holdout_.validation.path, "validation", Split::validation}, {test_path_, "test_path", Split::test}}) {
+    if (path.empty()) continue;
+    std::erase_if(all, [&](const TableFile& file) { return file.split == split; });
+    for (TableFile& file : locate(path, key, remarks)) {
+      if (file.split != Split::train && file.split != split) continue;
+      // A file that the training glob or folder takes in too is held out all the same.
+      std::erase_if(all, [&](const TableFile& other) { return other.path == file.path && other.split == Split::train; });
+      file.split = split;
+      all.push_back(file);
+    }
+    if (all[0].split != Split::train) throw OptionError(key, "this leaves no file to train on");
+  }
+  return all;
+}
+
+std::vector<fs::path> TableReader::sources() const {
+  std::vector<Remark> unused;
+  std::vector<fs::path> paths = paths_of(files(unused));
+  std::ranges::copy(features_.vocabulary_files(), std::back_inserter(paths));
+  return paths;
+}
+
+void TableReader::parse(ArrayWriter& arrays, const Arrays* earlier) const {
+  const Table table(files(arrays.remarks()), conventions_,
+                    {.anchors = labels_.label.empty() ? LabelOptions::usual_names() : Words{labels_.label}}, arrays.remarks());
+  const LabelColumns columns(table, labels_);
+  const std::span<Split> splits = split_rows(table, columns, arrays);
+  if (!hold_out_by_column(table, holdout_, splits, arrays)) holdout_.draw(splits);
+  holdout_.write(splits, arrays);
+
+  const TrainingRows rows{table, splits};
+  Signature signature = write_labels(rows, columns, labels_, arrays, earlier);
+  signature.inputs = encode_features(table, fit_features(rows, features_of(table), columns.all(), arrays, earlier), arrays);
+  write_signature(signature, arrays);
+}
+
+std::unique_ptr<Dataset> TableReader::open(const Arrays& arrays) const {
+  return open_samples(arrays, shuffle_mb_ * 1e6);
+}
+
+std::unique_ptr<Reader> make_table_reader() { return std::make_unique<TableReader>(); }
+
+}  // namespace disttrain

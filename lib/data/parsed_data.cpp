@@ -1,0 +1,39 @@
+#include "data/parsed_data.h"
+
+#include <nlohmann/json.hpp>
+
+#include "config/describe.h"
+#include "core/log.h"
+#include "data/cache.h"
+
+namespace disttrain {
+
+ParsedData ParsedData::of(const Typed<Reader>& reader, const fs::path& earlier) {
+  const std::vector<fs::path> sources = reader->sources();
+  Json options = write_options(*reader);
+  for (const std::string& name : reader->options_of_open()) options.erase(name);
+  const Json key = Json::array({options, earlier.empty() ? "" : Checksum::of_file(earlier)});
+
+  const CacheLease lease;
+  const CacheEntry entry = cached(reader.type, key, sources, [&](const fs::path& file, Json& facts) {
+    log::info("Preparing the data, once, in {}", file.parent_path().parent_path().string());
+    ArrayWriter arrays(file.parent_path());
+    reader->parse(arrays, earlier.empty() ? nullptr : std::make_unique<Arrays>(earlier).get());
+    for (const Remark& remark : arrays.remarks()) {
+      facts.push_back(Json::array({remark.is_warning, remark.text}));
+    }
+    return arrays.write(file);
+  });
+  ParsedData data{std::make_shared<Arrays>(entry.file), entry.checksum};
+  for (const Json& remark : Json::parse(entry.facts)) data.remarks.push_back({remark[0], remark[1]});
+  lease.end(entry.file);
+  return data;
+}
+
+void ParsedData::print_remarks() const {
+  for (const Remark& remark : remarks) {
+    log::write(remark.is_warning ? log::Level::warning : log::Level::info, remark.text);
+  }
+}
+
+}  // namespace disttrain

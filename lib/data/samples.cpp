@@ -1,0 +1,113 @@
+#include "data/samples.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/row_copy.h"
+#include "core/simd.h"
+#include "data/holdout.h"
+
+namespace disttrain {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, shape, vocabulary, is_bag, pooling, is_cross)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, inputs, task, outputs, label_scale)
+
+namespace {
+
+class SampleSet : public Dataset {
+ public:
+  SampleSet(const Arrays& arrays, double shuffle_bytes)
+      : samples_(arrays),
+        window_(static_cast<int64_t>(shuffle_bytes / samples_.bytes_per_sample())) {}
+
+  Signature signature() const override { return samples_.signature(); }
+  int64_t size(Split split) const override { return std::ssize(samples_.of_split(split)); }
+
+  void fill(const BatchRequest& request, Batch& batch) const override {
+    request.pick(request.share(), samples_.of_split(request.split), batch.samples, window_);
+    samples_.fill_inputs(batch);
+    samples_.fill_labels(batch, batch.rows());
+  }
+
+ private:
+  Samples samples_;
+  int64_t window_;
+};
+
+}  // namespace
+
+void write_signature(const Signature& signature, ArrayWriter& arrays) {
+  arrays.add_text("signature", nlohmann::json(signature).dump());
+}
+
+Samples::Samples(const Arrays& arrays)
+    : arrays_(arrays),
+      signature_(nlohmann::json::parse(arrays.text("signature"))),
+      features_(arrays.get_or_none<float>(dense_input)),
+      ids_(arrays.get_or_none<int32_t>("ids")),
+      labels_(arrays.get<float>("labels")),
+      weights_(arrays.get_or_none<float>("weights")) {
+  for (size_t index = 0; index < signature_.inputs.size(); ++index) {
+    const Input& input = signature_.inputs[index];
+    bags_.push_back({arrays.get_or_none<int64_t>(input.name + ".offsets"),
+                     arrays.get_or_none<int32_t>(input.name + ".ids")});
+    if (input.is_id() && !input.is_bag) id_inputs_.push_back(index);
+  }
+}
+
+double Samples::bytes_per_sample() const {
+  size_t bytes = features_.size_bytes() + ids_.size_bytes() + labels_.size_bytes();
+  for (const Bag& bag : bags_) bytes += bag.offsets.size_bytes() + bag.ids.size_bytes();
+  return static_cast<double>(bytes) / static_cast<double>(size()) + sizeof(int64_t);
+}
+
+std::span<const int64_t> Samples::of_split(Split split) const {
+  return arrays_.get<int64_t>(split_array(split));
+}
+
+void Samples::fill_inputs(Batch& batch, bool consecutive) const {
+  const int64_t rows = batch.rows();
+  const size_t id_count = id_inputs_.size();
+  for (const int64_t sample : batch.samples) prefetch(ids_.data() + sample * id_count, id_count);
+
+  batch.inputs.resize(signature_.inputs.size());
+  for (size_t index = 0; index < batch.inputs.size(); ++index) {
+    const Input& input = signature_.inputs[index];
+    Column& column = batch.inputs[index];
+    if (input.is_bag) {
+      const Bag bag = bags_[index];
+      column.ids.clear();
+      column.offsets.assign(1, 0);
+      for (const int64_t sample : batch.samples) {
+        column.ids.insert(column.ids.end(), bag.ids.begin() + bag.offsets[sample],
+                          bag.ids.begin() + bag.offsets[sample + 1]);
+        column.offsets.push_back(std::ssize(column.ids));
+      }
+    } else if (input.is_id()) {
+      column.ids.resize(rows);
+    } else if (const int64_t width = input.shape[0]; consecutive && rows > 0) {
+      column.values = features_.subspan(batch.samples[0] * width, rows * width);
+    } else {
+      fetch_rows({features_.data(), width, batch.samples.data()},
+                 {column.allocate(rows * width).data(), width}, rows, width);
+    }
+  }
+  for (size_t place = 0; place < id_count; ++place) {
+    int64_t* out = batch.inputs[id_inputs_[place]].ids.data();
+    for (const int64_t sample : batch.samples) *out++ = ids_[sample * id_count + place];
+  }
+}
+
+void Samples::fill_labels(Batch& batch, int64_t count) const {
+  batch.labels.resize(count);
+  batch.weights.resize(weights_.empty() ? 0 : count);
+  for (int64_t row = 0; row < count; ++row) {
+    batch.labels[row] = labels_[batch.samples[row]];
+    if (!weights_.empty()) batch.weights[row] = weights_[batch.samples[row]];
+  }
+}
+
+std::unique_ptr<Dataset> open_samples(const Arrays& arrays, double shuffle_bytes) {
+  return std::make_unique<SampleSet>(arrays, shuffle_bytes);
+}
+
+}  // namespace disttrain

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "data/arrays.h"
+#include "data/dataset.h"
+
+// Samples that are vectors, ids and bags of ids: the rows of a table, texts, or a graph's nodes.
+//
+//   features        {samples, width}: the one dense input, if there is one
+//   ids             {samples, inputs that are single ids}
+//   NAME.ids        a bag's ids, and NAME.offsets where each sample's begin
+//   labels          and optionally `weights`
+namespace disttrain {
+
+inline constexpr const char* dense_input = "features";
+
+void write_signature(const Signature& signature, ArrayWriter& arrays);
+
+class Samples {
+ public:
+  explicit Samples(const Arrays& arrays);
+
+  const Signature& signature() const { return signature_; }
+  int64_t size() const { return std::ssize(labels_); }
+  double bytes_per_sample() const;
+  std::span<const int64_t> of_split(Split split) const;
+
+  // Sets the inputs of `batch.samples`. Dense values of consecutive samples are not copied.
+  void fill_inputs(Batch& batch, bool consecutive = false) const;
+  // Sets the labels and weights of the first `count` of them.
+  void fill_labels(Batch& batch, int64_t count) const;
+
+ private:
+  struct Bag {
+    std::span<const int64_t> offsets;
+    std::span<const int32_t> ids;
+  };
+
+  const Arrays& arrays_;
+  Signature signature_;
+  std::span<const float> features_;
+  std::span<const int32_t> ids_;
+  std::span<const float> labels_;
+  std::span<const float> weights_;
+  std::vector<Bag> bags_;
+  std::vector<size_t> id_inputs_;
+};
+
+// Data of more than `shuffle_bytes` is shuffled in blocks, so that only so much need be in memory.
+std::unique_ptr<Dataset> open_samples(const Arrays& arrays, double shuffle_bytes = 1e18);
+
+}  // namespace disttrain

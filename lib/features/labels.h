@@ -1,0 +1,27 @@
+#pragma once
+
+#include "features/options.h"
+#include "features/training_rows.h"
+#include "graph/signature.h"
+
+namespace disttrain {
+
+// The keys of the columns that LabelOptions name; empty for those that it does not.
+struct LabelColumns {
+  std::string label;
+  std::string weight;
+  std::string split;
+
+  LabelColumns(const Table& table, const LabelOptions& options);
+  Words all() const { return {label, weight, split}; }
+};
+
+// Each row's part, by its file or its split column. Rows without a label are in none, and with
+// `warns` the user is told.
+std::span<Split> split_rows(const Table& table, const LabelColumns& columns, ArrayWriter& arrays, bool warns = true);
+
+// Fits and writes the labels and weights. Returns a signature that lacks only its inputs.
+Signature write_labels(const TrainingRows& rows, const LabelColumns& columns, const LabelOptions& options,
+                       ArrayWriter& arrays, const Arrays* earlier);
+
+}  // namespace disttrain

@@ -1,0 +1,54 @@
+// Operations over a graph's edges.
+#include "ops/kernels/neighbour_sum.h"
+#include "ops/operations.h"
+
+namespace disttrain {
+namespace {
+
+// The rows of all workers, in rank order.
+at::Tensor gather_nodes(const at::Tensor& own, int64_t node_count, Group& workers) {
+  if (workers.size() == 1) return own;
+  const std::span<const float> own_values(data_of(own), own.numel());
+  std::vector<Message> outgoing(workers.size(), Message().add(own_values));
+  outgoing[workers.rank()].clear();
+  std::vector<MessageReader> incoming = workers.exchange(outgoing);
+
+  at::Tensor all = make_tensor({node_count, own.size(1)});
+  std::span<float> rest(data_of(all), all.numel());
+  for (int rank = 0; rank < workers.size(); ++rank) {
+    const auto values = rank == workers.rank() ? own_values : incoming[rank].array<float>();
+    TORCH_CHECK(values.size() <= rest.size(), "the workers disagree on the graph");
+    std::ranges::copy(values, rest.begin());
+    rest = rest.subspan(values.size());
+  }
+  return all;
+}
+
+const Hop& hop_of(const Call& call) {
+  return call.pass.batch.hops[call.graph.signature.is_whole_graph() ? 0 : call.node.hops - 1];
+}
+
+}  // namespace
+
+// Backward is the same sum over the reversed edges.
+Fused run(const op::Aggregate& operation, const Call& call) {
+  const Hop& hop = hop_of(call);
+  const bool whole = call.graph.signature.is_whole_graph();
+  const auto spread = [&hop, whole, &workers = call.workers](const at::Tensor& own, const Adjacency& edges, Range nodes, EdgeWeights weights) {
+    const at::Tensor all = whole ? gather_nodes(own, hop.sources(), workers) : own;
+    at::Tensor out = make_tensor({nodes.size(), own.size(1)});
+    kernels::neighbour_sum(edges, weights, nodes, data_of(all), own.size(1), data_of(out));
+    return out;
+  };
+  const EdgeWeights weights = operation.takes_mean ? hop.mean : hop.symmetric;
+  return {spread(call.operands[0], hop.incoming, hop.targets, weights), [=, &hop](const at::Tensor& gradient) {
+            return Tensors{spread(gradient, hop.outgoing, whole ? hop.targets : Range{0, hop.sources()},
+                                  {weights.source, weights.target, weights.self})};
+          }};
+}
+
+at::Tensor run(const op::Targets& /*operation*/, const Call& call) {
+  return call.operands[0].narrow(0, 0, hop_of(call).targets.size());
+}
+
+}  // namespace disttrain

@@ -1,0 +1,142 @@
+#include "table/files.h"
+
+#include <arrow/util/uri.h>
+#include <glob.h>
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "config/options.h"
+#include "core/text.h"
+#include "table/source_file.h"
+
+namespace disttrain {
+namespace {
+
+// Spark and Hadoop leave files such as _SUCCESS beside the data.
+bool is_bookkeeping(const fs::path& path) {
+  const std::string name = lower_case(path.filename().string());
+  return (name.starts_with('_') && name.find('=') == std::string::npos) ||
+         name.starts_with("readme") || name.starts_with("licen") || name.starts_with("~$");
+}
+
+bool looks_like_table(const fs::path& path) {
+  constexpr std::array suffixes{".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", ".parquet", ".pq", ""};
+  return std::ranges::count(suffixes, lower_case(uncompressed_name(path).extension().string())) > 0;
+}
+
+void add_tables_under(const fs::path& path, std::vector<fs::path>& found) {
+  if (!fs::is_directory(path)) return found.push_back(path);
+  for (const fs::path& entry : entries_of(path)) {
+    if (is_bookkeeping(entry) || !(fs::is_directory(entry) || looks_like_table(entry))) continue;
+    // An unpacked copy beside its archive is the same file.
+    if (entry.filename() != uncompressed_name(entry) && fs::exists(path / uncompressed_name(entry))) continue;
+    add_tables_under(entry, found);
+  }
+}
+
+std::vector<fs::path> expand(const fs::path& pattern) {
+  glob_t matches{};
+  std::vector<fs::path> paths;
+  if (::glob(pattern.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &matches) == 0) {
+    paths.assign(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  }
+  ::globfree(&matches);
+  std::erase_if(paths, is_bookkeeping);
+  std::ranges::sort(paths);
+  return paths;
+}
+
+}  // namespace
+
+std::vector<TableFile> find_tables(const fs::path& path, const std::string& key, Split split) {
+  const size_t wildcard = path.string().find_first_of("*?[{");
+  std::error_code error;
+  const bool is_glob = wildcard != std::string::npos && !fs::exists(path, error);
+  if (!is_glob) expect_exists(path, key);
+  std::vector<fs::path> paths;
+  for (const fs::path& match : is_glob ? expand(path) : std::vector{path}) add_tables_under(match, paths);
+  if (paths.empty()) {
+    throw OptionError(key, "{} {} no CSV, TSV or Parquet file", path.string(), is_glob ? "matches" : "holds");
+  }
+
+  const fs::path root = is_glob ? fs::path(path.string().substr(0, wildcard)).parent_path() : path;
+  std::vector<TableFile> files;
+  for (const fs::path& each : paths) {
+    TableFile& file = files.emplace_back(each, split);
+    for (const std::string folder : each.lexically_relative(root).parent_path()) {
+      const size_t equals = folder.find('=');
+      if (equals == std::string::npos || equals == 0) continue;
+      const std::string value = arrow::util::UriUnescape(folder.substr(equals + 1));
+      file.partition.emplace_back(folder.substr(0, equals), value == "__HIVE_DEFAULT_PARTITION__" ? "" : value);
+    }
+  }
+  return files;
+}
+
+std::vector<fs::path> paths_of(const std::vector<TableFile>& files) {
+  std::vector<fs::path> paths;
+  for (const TableFile& file : files) {
+    if (file.documents.empty()) paths.push_back(file.path);
+    paths.insert(paths.end(), file.documents.begin(), file.documents.end());
+  }
+  return paths;
+}
+
+Split split_within(const fs::path& path) {
+  std::string name = path.filename();
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalpha(c) == 0; }, ' ');
+  Split found = Split::none;
+  for (const auto word : std::views::split(name, ' ')) {
+    const Split split = split_named({word.begin(), word.end()});
+    if (split == Split::none) continue;
+    if (found != Split::none && found != split) return Split::none;
+    found = split;
+  }
+  return found;
+}
+
+Split split_named(std::string_view word) {
+  const std::string name = lower_case(word);
+  if (name == "train" || name == "training") return Split::train;
+  if (name == "val" || name == "valid" || name == "validation" || name == "dev") return Split::validation;
+  return name == "test" || name == "testing" ? Split::test : Split::none;
+}
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> found;
+  std::error_code error;
+  if (!fs::is_directory(folder, error)) return found;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with('.') && name != "__MACOSX") found.push_back(entry.path());
+  }
+  if (error) throw InputError("cannot read {}: {}", folder.string(), error.message());
+  std::ranges::sort(found, {}, [](const fs::path& path) -> const std::string& { return path.native(); });
+  return found;
+}
+
+std::vector<fs::path> files_ending(const fs::path& folder, std::string_view suffix) {
+  std::vector<fs::path> found = entries_of(folder);
+  std::erase_if(found, [&](const fs::path& path) { return !uncompressed_name(path).string().ends_with(suffix); });
+  return found;
+}
+
+fs::path file_ending(const fs::path& folder, std::string_view suffix) {
+  const std::vector<fs::path> found = files_ending(folder, suffix);
+  for (const fs::path& other : found) {
+    if (uncompressed_name(other) == uncompressed_name(found[0])) continue;
+    throw OptionError("path", "{} has both {} and {}; keep one", folder.string(),
+                      found[0].filename().string(), other.filename().string());
+  }
+  return found.empty() ? fs::path() : found[0];
+}
+
+void expect_exists(const fs::path& path, const std::string& key) {
+  std::error_code error;
+  if (fs::exists(path, error)) return;
+  throw OptionError(key, "{}: {}", path.string(), error ? error.message() : "no such file or folder");
+}
+
+}  // namespace disttrain

@@ -1,0 +1,153 @@
+#include <arrow/array.h>
+#include <arrow/compute/cast.h>
+#include <arrow/compute/exec.h>
+#include <arrow/record_batch.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/exception.h>
+#include <parquet/file_reader.h>
+
+#include "core/pipeline.h"
+#include "core/text.h"
+#include "table/arrow_status.h"
+#include "table/formats.h"
+#include "table/source_file.h"
+#include "table/spelling.h"
+
+namespace disttrain {
+namespace {
+
+using ArrayPointer = std::shared_ptr<arrow::Array>;
+
+// Typed values become the text that reads back to them, so they go the way of every other table's.
+class Flattener {
+ public:
+  explicit Flattener(const fs::path& path) : path_(path) {}
+
+  // A structure's fields, and the places of a list of fractions, are columns of their own.
+  void add(const std::string& name, const ArrayPointer& array) {
+    const arrow::DataType& type = *array->type();
+    if (type.id() == arrow::Type::STRUCT) {
+      const auto fields = checked(static_cast<arrow::StructArray&>(*array).Flatten(), path_);
+      for (int i = 0; i < type.num_fields(); ++i) add(name + "." + type.field(i)->name(), fields[i]);
+    } else if (arrow::is_list(type.id())) {
+      const auto item = type.field(0)->type();
+      const ArrayPointer lists = cast(array, arrow::large_list(item), name);
+      add_lists(name, static_cast<arrow::LargeListArray&>(*lists), arrow::is_floating(item->id()));
+    } else {
+      const auto texts = as_text(array, name);
+      add_column(name, array->length(), [&](int64_t row) { return text_at(*texts, row); });
+    }
+  }
+
+  std::vector<std::string> names;
+  std::vector<BlockBuilder::Column> columns;
+
+ private:
+  ArrayPointer cast(const ArrayPointer& array, const std::shared_ptr<arrow::DataType>& type,
+                    const std::string& name) const {
+    arrow::compute::ExecContext context;
+    context.set_use_threads(false);
+    auto result = arrow::compute::Cast(*array, type, arrow::compute::CastOptions::Safe(), &context);
+    if (result.ok()) return *result;
+    throw InputError("{}: column {} holds {}, which is neither numbers, text nor lists of them: {}",
+                     path_.string(), excerpt(name), array->type()->ToString(), result.status().message());
+  }
+
+  // A time stamp with a zone is stored in UTC, which is what we want.
+  std::shared_ptr<arrow::LargeStringArray> as_text(ArrayPointer array, const std::string& name) const {
+    if (array->type_id() == arrow::Type::TIMESTAMP) {
+      const auto unit = static_cast<arrow::TimestampType&>(*array->type()).unit();
+      array = checked(array->View(arrow::timestamp(unit)), path_);
+    }
+    auto texts = std::static_pointer_cast<arrow::LargeStringArray>(cast(array, arrow::large_utf8(), name));
+    checked(texts->ValidateFull(), path_);
+    return texts;
+  }
+
+  std::string_view text_at(const arrow::LargeStringArray& texts, int64_t row) const {
+    const std::string_view text = texts.IsNull(row) ? "" : trim(texts.GetView(row));
+    if (text.find('\0') == std::string_view::npos) return text;
+    throw InputError("{}: {} is not text", path_.string(), excerpt(text));
+  }
+
+  template <class Text>
+  void add_column(const std::string& name, int64_t rows, const Text& text_of) {
+    if (std::ssize(names) == most_columns) {
+      throw InputError("{} has more than the limit of {} columns", path_.string(), with_commas(most_columns));
+    }
+    names.push_back(name);
+    BlockBuilder::Column& column = columns.emplace_back();
+    for (int64_t row = 0; row < rows; ++row) column.add(text_of(row));
+  }
+
+  void add_lists(const std::string& name, const arrow::LargeListArray& lists, bool is_vector) {
+    const auto items = as_text(lists.values(), name);
+    const auto length = [&](int64_t row) { return lists.IsNull(row) ? 0 : lists.value_length(row); };
+    if (!is_vector) {
+      return add_column(name, lists.length(), [&](int64_t row) {
+        std::string joined;
+        for (int64_t i = 0; i < length(row); ++i) (joined += list_mark) += text_at(*items, lists.value_offset(row) + i);
+        return joined;
+      });
+    }
+    int64_t width = 0;
+    for (int64_t row = 0; row < lists.length(); ++row) width = std::max(width, length(row));
+    for (int64_t i = 0; i < width; ++i) {
+      add_column(fmt::format("{}_{}", name, i), lists.length(), [&](int64_t row) {
+        return i < length(row) ? text_at(*items, lists.value_offset(row) + i) : "";
+      });
+    }
+  }
+
+  const fs::path& path_;
+};
+
+std::unique_ptr<parquet::arrow::FileReader> open_reader(const fs::path& path) {
+  parquet::ReaderProperties streaming;
+  streaming.enable_buffered_stream();  // or a row group would be in memory whole
+  streaming.set_buffer_size(1 << 16);
+  streaming.set_page_checksum_verification(true);
+  parquet::arrow::FileReaderBuilder builder;
+  checked(builder.OpenFile(path, /*memory_map=*/false, streaming), path);
+
+  constexpr int64_t cells_per_block = 1 << 19;
+  const int columns = std::max(1, builder.raw_reader()->metadata()->num_columns());
+  parquet::ArrowReaderProperties properties(/*use_threads=*/false);
+  properties.set_pre_buffer(false);
+  properties.set_batch_size(std::clamp<int64_t>(cells_per_block / columns, 128, 16'384));
+  return checked(builder.properties(properties)->Build(), path);
+}
+
+}  // namespace
+
+bool is_parquet(const fs::path& path) { return first_bytes(path, 4) == "PAR1"; }
+
+FileHeader read_parquet(const fs::path& path, const BlockSink& sink) try {
+  const auto reader = open_reader(path);
+  const auto batches = checked(reader->GetRecordBatchReader(), path);
+  FileHeader header{.unit = "row", .likely_habits = decimal_point};
+  int64_t rows_read = 0;
+  run_pipeline([&]() -> Stage {
+    const std::shared_ptr<arrow::RecordBatch> batch = checked(batches->Next(), path);
+    if (!batch) return {};
+    return [&, batch, first = std::exchange(rows_read, rows_read + batch->num_rows())]() -> Conclusion {
+      Flattener flat(path);
+      for (int i = 0; i < batch->num_columns(); ++i) flat.add(batch->column_name(i), batch->column(i));
+      BlockBuilder builder(std::ssize(flat.columns));
+      for (int64_t i = 0; i < std::ssize(flat.columns); ++i) builder[i] = std::move(flat.columns[i]);
+      for (int64_t row = 0; row < batch->num_rows(); ++row) builder.add_line(first + row + 1);
+      return [&, first, names = std::move(flat.names), block = builder.pack()] {
+        if (first == 0) header.columns = names;
+        if (names != header.columns) {
+          throw InputError("{}: row {}: its lists of fractions change in length", path.string(), first + 1);
+        }
+        sink(block);
+      };
+    };
+  });
+  return header;
+} catch (const parquet::ParquetException& error) {
+  throw InputError("cannot read {}: {}", path.string(), error.what());
+}
+
+}  // namespace disttrain
