@@ -11,6 +11,7 @@
 #include "datasets/usual_names.h"
 #include "table/source_file.h"
 #include "image/decode.h"
+#include "features/labels.h"
 
 namespace disttrain {
 namespace {
@@ -50,7 +51,7 @@ bool has_one_of(const Table& table, const Words& names) {
 }
 
 void choose_label(const Table& table, const std::string& given, Json& dataset) {
-  const std::string usual = table.find("label", given, LabelOptions::usual_names(), /*needed=*/false);
+  const std::string usual = find_label(table, given, /*needed=*/false);
   dataset["label"] = usual.empty() ? table.columns().back() : usual;
   if (usual.empty()) log::warning("taking the last column, {}, as the label. --label names another", table.columns().back());
 }

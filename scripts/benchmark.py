@@ -11,22 +11,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from jobs import WORKLOADS, train
+from jobs import WORKLOADS, describe_ratio, train
 
-SHARED_WITH_PEER = ("ncf", "ncf-adam", "gcn", "resnet20")
+SHARED_WITH_PEER = ("ncf", "ncf-adam", "deepfm", "sentiment", "gcn", "resnet20", "resnet50")
 
 
 def time_peer(peer: Path, workload: str) -> dict[str, float]:
     command = [sys.executable, str(peer), workload]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return json.loads(output.splitlines()[-1])["modes"]
-
-
-def describe_ratio(ours: list[float], theirs: list[float]) -> str:
-    if len(theirs) < len(ours):
-        return "not run"
-    ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
-    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def compare(workload: str, peer: Path, rounds: int, overrides: list[str]) -> str:

@@ -1,6 +1,7 @@
 """Runs build/disttrain for the benchmark scripts."""
 
 import json
+import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable
@@ -40,3 +41,10 @@ def bench(config: Path, overrides: Iterable[str], *options: str) -> list[Json]:
         words = [*command("bench", config, overrides), *options, "--json", results.name]
         subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
         return json.load(results)["results"]
+
+
+def describe_ratio(ours: list[float], theirs: list[float]) -> str:
+    if len(theirs) < len(ours):
+        return "not run"
+    ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"

@@ -143,8 +143,13 @@ Signature write_classes(const TrainingRows& rows, const std::string& column, Cho
 
 }  // namespace
 
+std::string find_label(const Table& table, const std::string& given, bool needed) {
+  const std::string plain = table.find("label", given, {"label", "target", "class"}, /*needed=*/false);
+  return plain.empty() ? table.find("label", given, {"y"}, needed) : plain;
+}
+
 LabelColumns::LabelColumns(const Table& table, const LabelOptions& options)
-    : label(table.find("label", options.label, LabelOptions::usual_names())),
+    : label(find_label(table, options.label)),
       weight(table.find("weight", options.weight, {}, /*needed=*/false)),
       split(table.find("split", options.split, {}, /*needed=*/false)) {}
 

@@ -6,6 +6,9 @@
 
 namespace disttrain {
 
+// As Table::find. A column named y is the label only if none has a plainer name.
+std::string find_label(const Table& table, const std::string& given, bool needed = true);
+
 // The keys of the columns that LabelOptions name; empty for those that it does not.
 struct LabelColumns {
   std::string label;

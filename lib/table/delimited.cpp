@@ -40,7 +40,8 @@ class Chunks {
     if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
     const std::string_view lines(text_.data(), whole_lines());
     check_text(lines.empty() && text_.find('\0') != std::string::npos ? text_ : lines, file_.path());
-    if (lines.empty() || lines.find_first_of("\r\n") > longest_line) refuse_long_row();
+    if (lines.empty()) refuse_long_row();
+ check_lengths(lines);
     return lines;
   }
 
@@ -61,7 +62,8 @@ class Chunks {
       if (text_.size() > longest_line) refuse_long_row();
       read_more();
     }
-    std::string rest = text_.substr(size);
+    check_lengths(std::string_view(text_).substr(0, size));
+ std::string rest = text_.substr(size);
     text_.resize(size);
     const int64_t first_line = std::exchange(line_, line_ + count_lines(text_));
     return {std::exchange(text_, std::move(rest)), first_line};
@@ -90,12 +92,19 @@ class Chunks {
     return whole->size();
   }
 
-  [[noreturn]] void refuse_long_row() const {
-    throw InputError("{}: line {}: the row is longer than the limit of 16 MB, or a quote in it never closes",
-                     file_.path().string(), line_);
+  void check_lengths(std::string_view lines) const {
+    for (size_t start = 0; lines.size() - start > longest_line;) {
+      const size_t end = lines.find_last_of("\r\n", start + longest_line) + 1;
+      if (end <= start) refuse_long_row(count_lines(lines.substr(0, start)));
+      start = end;
+    }
   }
 
-  SourceFile file_;
+  [[noreturn]] void refuse_long_row(int64_t lines_ahead = 0) const {
+    throw InputError("{}: line {}: the row is longer than the limit of 16 MB, or a quote in it never closes", file_.path().string(), line_ + lines_ahead);
+}
+
+ SourceFile file_;
   std::string text_;
   bool at_end_ = false;
   int64_t line_ = 1;

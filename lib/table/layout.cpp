@@ -25,8 +25,9 @@ struct Line {
     return std::ranges::count_if(cells, [](const std::string& cell) { return read_number(cell).any(); });
   }
   int64_t count_keys(const std::vector<std::string>& keys) const {
-    return std::ranges::count_if(
-        cells, [&](const std::string& cell) { return std::ranges::count(keys, column_key(cell)) > 0; });
+    StringIndex own;
+ for (const std::string& cell : cells) own.add(column_key(cell));
+ return std::ranges::count_if(keys, [&](const std::string& key) { return own.find(key) >= 0; });
   }
 };
 

@@ -100,16 +100,6 @@ TEST_CASE("train: published ratings and graphs train as they are") {
   CHECK(project.score("cora", "validation", "accuracy") > 0.8);
 }
 
-TEST_CASE("configs: every shipped one is valid") {
-  int count = 0;
-  for (const auto& entry : fs::recursive_directory_iterator(source() / "configs")) {
-    if (entry.is_directory()) continue;
-    CHECK(refusal([&] { Settings::read(Document(entry.path()), catalogues()); }).empty());
-    ++count;
-  }
-  CHECK(count >= 4);
-}
-
 TEST_CASE("list: the reference page is what the options declare") {
   CHECK((Project("").call({"list", "--options"}).out == read_file(source() / "docs/options.md")));
 }

@@ -7,6 +7,8 @@
 #include <stdexcept>
 
 #include "data/prefetcher.h"
+#include <set>
+#include <ranges>
 
 namespace disttrain::testing {
 namespace {
@@ -59,6 +61,29 @@ TEST_CASE("prefetcher: batches come in order and then the failure") {
       3);
   for (int64_t index = 0; index < 500; ++index) CHECK(prefetcher.next()[0].samples[0] == index);
   CHECK_THROWS_WITH(prefetcher.next(), "unreadable");
+}
+
+TEST_CASE("sampler: a shuffle in blocks has each sample once and keeps to a window at a time") {
+  for (const auto& [size, window] : {std::pair<int64_t, int64_t>{100'003, 5000}, {1000, 999}, {300, 0}, {70'000, 20'000}}) {
+    std::vector<int64_t> order;
+    std::vector<int64_t> pieces;
+    std::vector<int64_t> piece;
+    const BatchRequest request{.random = Random(size)};
+    request.samples_at({0, size}, size, order, window);
+    for (int64_t start = 0; start < size; start += 777) {
+      request.samples_at({start, std::min(size, start + 777)}, size, piece, window);
+      pieces.insert(pieces.end(), piece.begin(), piece.end());
+    }
+    CHECK((pieces == order));
+    if (window == 5000) {
+      std::set<int64_t> pages;
+      for (const int64_t sample : std::span(order).first(4000)) pages.insert(sample / 40);
+      CHECK(pages.size() <= 128);
+      CHECK(*pages.rbegin() - *pages.begin() > 2000);
+    }
+    std::ranges::sort(order);
+    CHECK(std::ranges::equal(order, std::views::iota(int64_t{0}, size)));
+  }
 }
 
 }  // namespace

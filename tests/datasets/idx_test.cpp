@@ -30,7 +30,7 @@ struct Images : TempFolder {
 };
 
 TEST_CASE("idx: pixels are normalised by the training part alone") {
-  const Job job = Images().job(R"(, "augment": {"flip": true, "translate": 1})");
+  const Job job = Images().job(R"(, "augment": {"flip": true, "pad": 1})");
   Batch batch;
   job.dataset->fill({Split::test, {0, 1}}, batch);
   CHECK(batch.inputs[0].values[0] == doctest::Approx(-0.5));

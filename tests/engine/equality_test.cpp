@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "engine/engine.h"
+#include "tests/support/comparison.h"
 #include "tests/support/jobs.h"
 #include "tests/support/process.h"
 
@@ -30,60 +31,6 @@ constexpr const char* gcn = R"({"model": {"type": "gcn", "hidden": [8, 12]},
 constexpr const char* resnet = R"({"model": "resnet20",
   "dataset": {"type": "synthetic", "kind": "images", "image_size": 12, "samples": 7, "test_samples": 5},
   "optimizer": {"type": "sgd", "lr": 0.1, "momentum": 0.9}, "max_steps": 1})";
-
-// Compares runs on several clusters with the run on one worker.
-class Comparison {
- public:
-  explicit Comparison(const char* config, Words common = {})
-      : project_(config),
-        common_(std::move(common)),
-        first_(project_.first_weights(common_)),
-        expected_(train("one", {"strategy=allreduce", "cluster.workers=1"})) {}
-
-  void check(const std::string& strategy, int workers, const std::string& transport,
-             const std::string& more = "seed=1") {
-    CAPTURE(strategy);
-    CAPTURE(workers);
-    CAPTURE(transport);
-    const std::string run = std::to_string(++runs_);
-    const Weights found =
-        train(run, {"strategy=" + strategy, fmt::format("cluster.workers={}", workers),
-                    "cluster.transport=" + transport, more});
-    CHECK(distance(found, expected_) < equality_tolerance * distance(first_, expected_));
-    Weights zeros = expected_;
-    for (auto& [name, values] : zeros) std::ranges::fill(values, 0);
-    CHECK(distance(found, expected_, true) <=
-          equality_tolerance * distance(zeros, expected_, true));
-    const Json summary = project_.summary("one");
-    CHECK(project_.summary(run)["samples"] == summary["samples"]);
-    for (const auto& [split, scores] : summary["metrics"].items()) {
-      for (const auto& [name, value] : scores.items()) {
-        CHECK(project_.score(run, split, name) ==
-              doctest::Approx(value.get<double>()).epsilon(1e-4));
-      }
-    }
-  }
-
-  void check_main_strategies(std::initializer_list<int> worker_counts = {1, 2, 3}) {
-    for (const char* strategy : {"allreduce", "sharded", "ps"}) {
-      for (const int workers : worker_counts) {
-        for (const char* transport : {"shm", "gloo"}) check(strategy, workers, transport);
-      }
-    }
-  }
-
- private:
-  Weights train(const std::string& run, Words overrides) const {
-    overrides.insert(overrides.end(), common_.begin(), common_.end());
-    return project_.train(run, overrides);
-  }
-
-  Project project_;
-  Words common_;
-  Weights first_;
-  Weights expected_;
-  int runs_ = 0;
-};
 
 Words ncf_batches() {
   const int64_t size = make_job(ncf).train_size();
@@ -160,8 +107,7 @@ Weights train_weighted(int workers, const std::function<float(int64_t, int64_t)>
       const Pass pass{batch, engine.replica().begin_pass(0), true};
       const std::span<const float> outputs = executor.forward(pass);
       std::vector<float> gradient(outputs.size());
-      compute_loss(job.graph.signature, outputs, batch.labels, gradient,
-                   weight_of(batch.rows(), job.batch_size));
+      compute_loss(job.graph.signature, outputs, batch.labels, {gradient, weight_of(batch.rows(), job.batch_size)});
       executor.backward(gradient);
       engine.commit({}, job.settings.optimizer->update(step, 1));
     }

@@ -10,6 +10,7 @@
 #include "ops/kernels/dropout.h"
 #include "ops/loss.h"
 #include "tests/support/jobs.h"
+#include "tests/support/files.h"
 
 namespace disttrain::testing {
 namespace {
@@ -40,43 +41,70 @@ class Reference {
     if (shape.size() == 1) return flat.view({-1, shape[0]});
     return flat.view({-1, shape[1], shape[2], shape[0]}).permute({0, 3, 1, 2}).contiguous();
   }
-  at::Tensor operator()(op::Embedding o) const {
-    return at::embedding(parameters[o.table], at::tensor(batch_.inputs[o.input].ids, at::kLong))
-        .slice(1, o.columns.begin, o.columns.end);
+  at::Tensor operator()(const op::Embedding& o) const {
+    std::vector<at::Tensor> parts;
+    for (const int table : o.tables) {
+      const Input& input = graph_.signature.inputs[graph_.parameters[table].input];
+      const Column& column = batch_.inputs[graph_.parameters[table].input];
+      at::Tensor rows = at::embedding(parameters[table], at::tensor(column.ids, at::kLong));
+      if (input.is_bag) rows = rows.view({batch_.rows(), -1, rows.size(1)}).mean(1);
+      parts.push_back(rows.slice(1, o.columns.begin, o.columns.end));
+    }
+    return at::cat(parts, 1);
   }
   at::Tensor operator()(op::Linear o) const {
     return at::linear(x(), parameters[o.weight], o.bias < 0 ? at::Tensor() : parameters[o.bias]);
   }
-  at::Tensor operator()(op::Bias o) const { return x() + parameters[o.bias]; }
+  at::Tensor operator()(op::Bias o) const { return x() + (x().dim() == 4 ? parameters[o.bias].view({-1, 1, 1}) : parameters[o.bias]); }
   at::Tensor operator()(op::Conv o) const {
-    return at::conv2d(x(), parameters[o.weight], {}, o.stride, o.padding);
+    return at::conv2d(x(), parameters[o.weight], {}, o.stride, o.padding, 1, o.groups);
   }
   at::Tensor operator()(op::BatchNorm o) const {
     return at::batch_norm(x(), parameters[o.weight], parameters[o.bias], parameters[o.running_mean],
-                          parameters[o.running_var], at::GradMode::is_enabled(), 0.1, 1e-5, false);
+                          parameters[o.running_var], at::GradMode::is_enabled() && !graph_.is_frozen(o), 0.1, o.eps, false);
   }
   at::Tensor operator()(op::Dropout o) const {
     if (!at::GradMode::is_enabled()) return x();
     const at::Tensor mask = at::ones(x().sizes());
-    kernels::dropout(mask.data_ptr<float>(), batch_.samples, x().size(1), o.rate,
+    kernels::dropout(mask.data_ptr<float>(), std::span(batch_.samples).first(x().size(0)), x().size(1), o.rate,
                      Random(0)["dropout"][o.stream], mask.data_ptr<float>());
     return x() * mask;
   }
   at::Tensor operator()(op::Relu) const { return x().relu(); }
   at::Tensor operator()(op::Add) const { return x() + x(1); }
   at::Tensor operator()(op::Multiply) const { return x() * x(1); }
-  at::Tensor operator()(op::Concat) const { return at::cat({x(), x(1)}, 1); }
+  at::Tensor operator()(op::Activation o) const {
+    const std::array all{x().sigmoid(), x().tanh(), at::gelu(x()), at::silu(x()), at::leaky_relu(x())};
+    return all.at(static_cast<size_t>(o.kind));
+  }
+  at::Tensor operator()(op::Concat) const {
+    std::vector<at::Tensor> parts;
+    for (const int operand : node_->operands) parts.push_back(values_[operand]);
+    return at::cat(parts, 1);
+  }
   at::Tensor operator()(op::Flatten) const { return x().flatten(1); }
-  at::Tensor operator()(op::GlobalAveragePool) const { return x().mean({2, 3}); }
-  at::Tensor operator()(op::Aggregate) const {
-    const at::Tensor joined = at::zeros({batch_.rows(), batch_.rows()}, at::kDouble);
-    for (int64_t node = 0; node < batch_.rows(); ++node) {
-      for (int64_t e = batch_.edges.offsets[node]; e < batch_.edges.offsets[node + 1]; ++e) {
-        joined[node][batch_.edges.neighbours[e]] = 1;
+  at::Tensor operator()(op::Pool o) const {
+    return o.takes_max ? at::max_pool2d(x(), o.kernel, o.stride, o.padding) : at::avg_pool2d(x(), o.kernel, o.stride, o.padding);
+  }
+  at::Tensor operator()(op::AdaptivePool) const { return x().mean({2, 3}); }
+  at::Tensor operator()(op::Fold o) const {
+    const at::Tensor fields = x().view({x().size(0), -1, node_->shape[0]});
+    return o.pairs ? (fields.sum(1).square() - fields.square().sum(1)) / 2 : fields.sum(1);
+  }
+  at::Tensor operator()(op::Targets) const { return x().slice(0, 0, hop().targets.end); }
+  // A GCN's weights are worked out for a whole graph alone.
+  at::Tensor operator()(op::Aggregate o) const {
+    const int64_t targets = hop().targets.end;
+    const at::Tensor joined = at::zeros({targets, hop().sources()}, at::kDouble);
+    for (int64_t node = 0; node < targets; ++node) {
+      for (int64_t e = hop().incoming.offsets[node]; e < hop().incoming.offsets[node + 1]; ++e) {
+        joined[node][hop().incoming.neighbours[e]] = 1;
       }
     }
-    const at::Tensor scale = joined.sum(1).rsqrt().diag();
-    return scale.mm(joined.maximum(joined.t())).mm(scale).mm(x());
+    if (o.takes_mean) return joined.mm(x()) / joined.sum(1, true).clamp_min(1);
+    const at::Tensor looped = joined + at::eye(targets, at::kDouble);
+    const at::Tensor scale = looped.sum(1).rsqrt().diag();
+    return scale.mm(looped).mm(scale).mm(x());
   }
 
   at::Tensor loss(const at::Tensor& output) const {
@@ -92,8 +120,10 @@ class Reference {
  private:
   const at::Tensor& x(int operand = 0) const { return values_[node_->operands[operand]]; }
 
-  const Graph& graph_;
-  const Batch& batch_;
+  const Hop& hop() const { return batch_.hops[graph_.signature.is_whole_graph() ? 0 : node_->hops - 1]; }
+
+ const Graph& graph_;
+ const Batch& batch_;
   const Node* node_ = nullptr;
   std::vector<at::Tensor> values_;
 };
@@ -107,12 +137,10 @@ std::span<float> span_of(const at::Tensor& tensor) {
   return {tensor.data_ptr<float>(), static_cast<size_t>(tensor.numel())};
 }
 
-void check_model(const std::string& model, const std::string& data, int64_t rows) {
-  CAPTURE(model);
-  const Job job = make_job(
-      fmt::format(R"({{"model": {}, "dataset": {{"type": "synthetic", {}}}}})", model, data));
+void check_job(const Job& job, int64_t rows) {
   Graph plain{job.graph.signature};
   job.settings.model->build(Scope(plain));
+  plain.parameters = job.graph.parameters;  // of which some may be frozen
   Batch batch;
   job.dataset->fill({.positions = {0, rows}}, batch);
 
@@ -125,11 +153,8 @@ void check_model(const std::string& model, const std::string& data, int64_t rows
                                                            : at::randn(parameter.shape) / 4;
     memory.insert(memory.end(), {weights, at::zeros(parameter.shape)});
     views.push_back({span_of(weights), span_of(memory.back())});
+ if (parameter.is_table()) views.back().slots = batch.inputs[parameter.input].ids;
     reference.parameters.push_back(weights.to(at::kDouble).requires_grad_(parameter.is_trained()));
-  }
-  for (const Node& node : plain.nodes) {
-    if (const auto* o = std::get_if<op::Embedding>(&node.operation))
-      views[o->table].slots = batch.inputs[o->input].ids;
   }
 
   Group alone;
@@ -138,7 +163,7 @@ void check_model(const std::string& model, const std::string& data, int64_t rows
   const std::span<const float> outputs = executor.forward(pass);
   std::vector<float> gradient(outputs.size());
   const Tally tally =
-      compute_loss(plain.signature, outputs, batch.labels, gradient, 1 / static_cast<float>(rows));
+      compute_loss(plain.signature, outputs, batch.labels, {gradient, 1 / static_cast<float>(rows)});
   executor.backward(gradient);
   const at::Tensor loss = reference.loss(reference.output());
   loss.backward();
@@ -154,6 +179,11 @@ void check_model(const std::string& model, const std::string& data, int64_t rows
   }
   const at::NoGradGuard evaluating;
   check_close(executor.forward({batch, views}), reference.output());
+}
+
+void check_model(const std::string& model, const std::string& data, int64_t rows, const std::string& more = "") {
+  CAPTURE(model);
+  check_job(make_job(fmt::format(R"({{"model": {}, "dataset": {{"type": "synthetic", {}}}{}}})", model, data, more)), rows);
 }
 
 void check_models() {
@@ -175,6 +205,62 @@ TEST_CASE("executor: fused models match plain LibTorch in outputs and gradients"
   for (const int threads : {1, 2}) {  // which take different kernels
     prepare_to_compute(threads);
     check_models();
+  }
+}
+
+TEST_CASE("executor: click models and bags match plain LibTorch") {
+  for (const std::string type : {"wide_deep", "deepfm", "dcn", "deep_crossing"}) {
+    for (const int classes : {2, 3}) {
+      check_model(fmt::format(R"({{"type": "{}", "embedding_dim": 5, "hidden": [7, 3]}})", type),
+                  fmt::format(R"("kind": "table", "samples": 50, "features": 3, "id_columns": 3, "categories": 11, "classes": {})", classes), 37);
+    }
+  }
+  check_model(R"({"type": "sentiment", "embedding_dim": 23})", R"("kind": "text", "samples": 50, "length": 9, "categories": 30)", 13);
+}
+
+TEST_CASE("executor: sampled and directed graphs match plain LibTorch") {
+  const std::string graph = R"("kind": "graph", "samples": 60, "edges": 4000, "features": 9, "id_columns": 2, "fanouts": )";
+  check_model(R"({"type": "sage", "hidden": [50]})", graph + "[3, 2]", 7);
+  const TempFolder folder;
+  folder.write("nodes.csv", "id,x,y,label\na,1,5,p\nb,2,3,q\nc,4,4,p\nd,0,9,q\n");
+  folder.write("edges.csv", "source,target\na,b\na,c\nb,c\nd,a\n");
+  for (const char* type : {"gcn", "sage"}) {
+    check_job(make_job(fmt::format(R"({{"model": "{}", "dataset": {{"type": "graph", "path": ".", "directed": true, "validation": 0, "fanouts": []}}}})", type), folder.path()), 4);
+  }
+}
+
+TEST_CASE("executor: every kind of layer matches plain LibTorch whatever is frozen") {
+  const std::string network = R"({"type": "layers", "layers": [
+    {"type": "conv", "name": "a", "channels": 6, "kernel": 1, "kernel_width": 3, "activation": "tanh"},
+    {"type": "batch_norm", "name": "n", "activation": "relu"},
+    {"type": "conv", "name": "b", "channels": 3, "groups": 3, "activation": "leaky_relu"},
+    {"type": "max_pool", "name": "m", "input": ["a", "b", "image"], "kernel": 3, "stride": 2, "padding": 1},
+    {"type": "avg_pool", "activation": "gelu"}, {"type": "flatten", "name": "f"},
+    {"type": "global_avg_pool", "input": "m", "activation": "silu"},
+    {"type": "linear", "name": "gate", "width": 1, "activation": "sigmoid"},
+    {"type": "multiply", "input": ["gate", "f"]}, {"type": "pairs", "width": 4}, "linear"]})";
+  for (const char* frozen : {"gate", "n", "[ab]", "*.weight"}) {
+    check_model(network, R"("kind": "images", "samples": 20, "image_size": 7)", 5, fmt::format(R"(, "parameters": {{"{}": {{"freeze": true}}}})", frozen));
+  }
+}
+
+TEST_CASE("loss: weights and smoothing match plain LibTorch") {
+  at::manual_seed(2);
+  const std::vector<float> labels{1, 0, 1, 1, 0};
+  const std::vector<float> weights{0.5, 2, 0, 1, 3};
+  const at::Tensor y = tensor_of(labels);
+  for (const int64_t classes : {0, 2, 4}) {
+    const Signature signature = Signature::of({}, classes);
+    const at::Tensor x = at::randn({5, signature.outputs}).requires_grad_();
+    std::vector<float> gradient(x.numel());
+    const Tally tally = compute_loss(signature, span_of(x), labels, {gradient, 1, weights, 0.2F});
+    const at::Tensor each = classes == 0   ? (x.squeeze(1) - y).square()
+        : classes == 2 ? at::binary_cross_entropy_with_logits(x.squeeze(1), y * 0.8 + 0.1, {}, {}, at::Reduction::None)
+                       : at::cross_entropy_loss(x, y.to(at::kLong), {}, at::Reduction::None, -100, 0.2);
+    const at::Tensor loss = (each * tensor_of(weights)).sum();
+    loss.backward();
+    CHECK(tally.loss == doctest::Approx(loss.item<double>()));
+    check_close(gradient, x.grad());
   }
 }
 

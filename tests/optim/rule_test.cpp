@@ -84,14 +84,28 @@ TEST_CASE("optim: a row that is not touched neither decays nor coasts") {
   CHECK(table == std::vector<float>{1, 5, -3.5, 5.5});
 }
 
-TEST_CASE("optim: the cosine schedule warms up and then falls to nearly nothing") {
-  Schedule schedule(Schedule::Kind::cosine);
-  schedule.warmup_steps = 4;
-  CHECK(schedule.factor(1, 104) == 0.25);
-  CHECK(schedule.factor(5, 104) == 1);
-  CHECK(schedule.factor(55, 104) == doctest::Approx(0.5));
-  CHECK(schedule.factor(104, 104) > 0);
-  CHECK(schedule.factor(104, 104) < 1e-3);
+TEST_CASE("optim: each schedule has its stated shape") {
+  const auto factor = [](const std::string& schedule, int64_t step) {
+    const Document document = make_document(R"({"model": "mlp", "dataset": "synthetic"})", {"schedule=" + schedule});
+    return Settings::read(document, catalogues()).schedule->factor(step, {104, 10});
+  };
+  const std::string cosine = R"({"type": "cosine", "warmup_steps": 4})";
+  CHECK(factor(cosine, 1) == 0.25);
+  CHECK(factor(cosine, 5) == 1);
+  CHECK(factor(cosine, 55) == doctest::Approx(0.5));
+  CHECK(factor(cosine, 104) > 0);
+  CHECK(factor(cosine, 104) < 1e-3);
+  CHECK(factor(R"({"type": "cosine", "final_factor": 0.2})", 53) == doctest::Approx(0.6));
+  CHECK(factor("warmup", 5) == 0.5);
+  CHECK(factor("warmup", 50) == 1);
+  const std::string piecewise = R"({"type": "piecewise", "warmup_epochs": 0.5, "boundaries": [2, 3]})";
+  CHECK(factor(piecewise, 1) == 0.2);
+  CHECK(factor(piecewise, 20) == 1);
+  CHECK(factor(piecewise, 21) == 0.1);
+  CHECK(factor(piecewise, 31) == doctest::Approx(0.01));
+  CHECK(factor(R"({"type": "piecewise", "unit": "steps", "boundaries": [2], "factors": [3]})", 3) == 3);
+  CHECK(factor(R"({"type": "inverse_time", "decay_rate": 2})", 16) == 0.25);
+  CHECK(factor(R"({"type": "inverse_time", "decay_steps": 4, "staircase": true})", 8) == 0.5);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "datasets/catalogue.h"
 #include "models/catalogue.h"
+#include "data/id_list.h"
 
 namespace disttrain::testing {
 
@@ -19,6 +20,25 @@ Document make_document(std::string_view config, const std::vector<std::string>& 
 
 Job make_job(std::string_view config, const fs::path& folder) {
   return Job::prepare(make_document(config, {}, folder), catalogues());
+}
+
+Batch whole(const Job& job, Split split, int64_t epoch) {
+  Batch batch;
+  job.dataset->fill({split, {0, job.dataset->size(split)}, Random(epoch)}, batch);
+  return batch;
+}
+
+Words ids_of(const Job& job, const std::string& name) {
+  const StringIndex ids = read_ids(*job.data.arrays, name);
+  Words all;
+  for (int32_t row = 0; row < ids.size(); ++row) all.emplace_back(ids[row]);
+  return all;
+}
+
+std::string remarks_of(const Job& job) {
+  std::string all;
+  for (const Remark& remark : job.data.remarks) all += (remark.is_warning ? "warning: " : "") + remark.text + "\n";
+  return all;
 }
 
 std::string refusal(const std::function<void()>& action) {

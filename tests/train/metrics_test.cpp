@@ -53,7 +53,7 @@ TEST_CASE("metrics: AUC counts every pair and a tie as half on any number of wor
 
 TEST_CASE("metrics: means are over labelled rows even with more workers than rows") {
   CHECK(measure({}, {1, 5, 9}, {4, 1, no_label}, 4)["rmse"] == doctest::Approx(std::sqrt(12.5)));
-  auto scores = measure(Signature::classifying({}, 3), {0, 0, 0, 0, 0, 0, 0, 9, 0}, {0, 1, 1}, 2);
+  auto scores = measure(Signature::of({}, 3), {0, 0, 0, 0, 0, 0, 0, 9, 0}, {0, 1, 1}, 2);
   CHECK(scores["accuracy"] == doctest::Approx(2.0 / 3));
   CHECK(scores["loss"] == doctest::Approx((2 * std::log(3) + std::log1p(2 * std::exp(-9))) / 3));
 }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/file.h"
+
+namespace disttrain::testing {
+
+// `codec` is Arrow's name for one, such as "gzip".
+void write_compressed(const fs::path& path, std::string_view content, const std::string& codec);
+
+// Rows as lines of JSON, in a Parquet file with the types that Arrow infers, and small row groups.
+void write_parquet(const fs::path& path, const std::string& json_lines);
+
+}  // namespace disttrain::testing
