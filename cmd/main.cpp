@@ -99,7 +99,7 @@ int run(int argc, char** argv) {
   if (plan->parsed()) return plan_command(target, cluster_file);
   if (eval->parsed()) return eval_command(target, split, watch);
   if (init->parsed()) return init_command(target.path, label);
- if (list->parsed()) return list_command(with_options);
+  if (list->parsed()) return list_command(with_options);
   fmt::print(stderr, "{}", app.help());
   return exit_bad_input;
 }

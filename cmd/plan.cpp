@@ -47,7 +47,7 @@ int plan_command(const Target& config, const std::string& cluster_file) {
   if (cluster_file.empty())
     machine = this_machine(Cores::detect(), job.settings.cluster.uses_gloo());
   job.data.print_remarks();
- const Estimate estimate = fit(job, machine);
+  const Estimate estimate = fit(job, machine);
   print_plan(job, estimate, machine);
   write_results(config, describe_plan(job, estimate));
   std::fflush(stdout);

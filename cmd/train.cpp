@@ -30,7 +30,9 @@ void print_summary(const RunFolder& folder, bool stops_early) {
                summary["staleness"]["mean"].get<double>());
   }
   fmt::print("The model is {}. To train further:\n  {} --set {}\n", folder.model().string(), resume,
-             !completed ? "max_steps=null" : stops_early ? "early_stopping=null --set epochs=N" : "epochs=N");
+             !completed    ? "max_steps=null"
+             : stops_early ? "early_stopping=null --set epochs=N"
+                           : "epochs=N");
 }
 
 }  // namespace

@@ -17,13 +17,15 @@ class CifarReader : public ImageReader {
   }
 
  private:
-  std::vector<Piece> locate(const fs::path& folder, std::vector<Remark>& /*remarks*/) const override {
+  std::vector<Piece> locate(const fs::path& folder,
+                            std::vector<Remark>& /*remarks*/) const override {
     std::vector<Piece> pieces;
     for (const Split split : {Split::train, Split::test}) {
       for (const fs::path& file : files_ending(folder, ".bin")) {
         const std::string name = uncompressed_name(file);
         if (name != file.filename() && fs::exists(folder / name)) continue;  // also unpacked
-        if (split == (name.starts_with("data_batch") ? Split::train : split_within(file))) pieces.push_back({split, {file}});
+        if (split == (name.starts_with("data_batch") ? Split::train : split_within(file)))
+          pieces.push_back({split, {file}});
       }
     }
     return pieces;
@@ -46,11 +48,13 @@ class CifarReader : public ImageReader {
       if (size == 0 && number > 1) return;
       const int label = record[coarse_ ? 0 : labels - 1];
       if (size < std::ssize(record) || label >= classes) {
-        throw InputError("{}: record {} is cut short, or is not CIFAR-{}'s", path.string(), number, is_hundred ? 100 : 10);
+        throw InputError("{}: record {} is cut short, or is not CIFAR-{}'s", path.string(), number,
+                         is_hundred ? 100 : 10);
       }
       images.add(std::to_string(label), piece.split);
       for (int64_t at = labels; at < labels + plane; ++at) {
-        images.pixels.insert(images.pixels.end(), {record[at], record[at + plane], record[at + 2 * plane]});
+        images.pixels.insert(images.pixels.end(),
+                             {record[at], record[at + plane], record[at + 2 * plane]});
       }
     }
   }

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "core/text.h"
 #include "image/decode.h"
 #include "table/files.h"
 #include "table/source_file.h"
-#include "core/error.h"
 
 namespace disttrain {
 namespace {
@@ -20,7 +20,8 @@ void add_files_under(const fs::path& folder, std::vector<fs::path>& files) {
 }
 
 // A folder named train with no folders in it is a class of vehicles.
-std::vector<std::pair<Split, fs::path>> parts_of(const fs::path& root, std::vector<std::string>& strays) {
+std::vector<std::pair<Split, fs::path>> parts_of(const fs::path& root,
+                                                 std::vector<std::string>& strays) {
   std::vector<std::pair<Split, fs::path>> parts;
   std::vector<std::string> others;
   for (const fs::path& entry : entries_of(root)) {
@@ -39,7 +40,8 @@ std::vector<std::pair<Split, fs::path>> parts_of(const fs::path& root, std::vect
 
 }  // namespace
 
-std::vector<ClassFolder> find_class_folders(const fs::path& root, const std::function<bool(const fs::path&)>& wanted,
+std::vector<ClassFolder> find_class_folders(const fs::path& root,
+                                            const std::function<bool(const fs::path&)>& wanted,
                                             std::vector<Remark>& remarks) {
   std::vector<ClassFolder> folders;
   std::vector<std::string> strays;
@@ -59,7 +61,9 @@ std::vector<ClassFolder> find_class_folders(const fs::path& root, const std::fun
     }
   }
   if (!strays.empty()) {
-    remarks.push_back({false, fmt::format("skipped   {}: {}", counted(std::ssize(strays), "stray file"), list_some(strays, 4))});
+    remarks.push_back(
+        {false, fmt::format("skipped   {}: {}", counted(std::ssize(strays), "stray file"),
+                            list_some(strays, 4))});
   }
   return folders;
 }
@@ -74,7 +78,8 @@ bool is_image_file(const fs::path& path) {
 // Some collections number their files, and give them no suffix.
 bool is_document(const fs::path& path) {
   const std::string suffix = lower_case(path.extension().string());
-  return suffix == ".txt" || suffix == ".md" || suffix == ".eml" || suffix.find_first_not_of(".0123456789") == std::string::npos;
+  return suffix == ".txt" || suffix == ".md" || suffix == ".eml" ||
+         suffix.find_first_not_of(".0123456789") == std::string::npos;
 }
 
 }  // namespace disttrain

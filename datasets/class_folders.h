@@ -16,9 +16,10 @@ struct ClassFolder {
   std::string name() const { return path.filename(); }
 };
 
-// The folders under `root`, or under its train, val and test, training ones first. Files that are not
-// `wanted` are counted in a remark, and folders with no other are left out.
-std::vector<ClassFolder> find_class_folders(const fs::path& root, const std::function<bool(const fs::path&)>& wanted,
+// The folders under `root`, or under its train, val and test, training ones first. Files that are
+// not `wanted` are counted in a remark, and folders with no other are left out.
+std::vector<ClassFolder> find_class_folders(const fs::path& root,
+                                            const std::function<bool(const fs::path&)>& wanted,
                                             std::vector<Remark>& remarks);
 
 bool is_image_file(const fs::path& path);

@@ -18,7 +18,8 @@ struct EventOptions {
 // Reads events from tables, and numbers their users and items.
 class EventLog {
  public:
-  EventLog(EventOptions options, ArrayWriter& arrays) : options_(std::move(options)), arrays_(arrays) {}
+  EventLog(EventOptions options, ArrayWriter& arrays)
+      : options_(std::move(options)), arrays_(arrays) {}
 
   void read(const Table& table, const Holdout& holdout);
   // Each user's test item, and then perhaps its negatives, from a published split.
@@ -29,7 +30,8 @@ class EventLog {
 
  private:
   // Without times, the order of the rows stands for them.
-  std::span<Event> read_events(const Table& table, std::span<const Split> splits, const std::string& time);
+  std::span<Event> read_events(const Table& table, std::span<const Split> splits,
+                               const std::string& time);
   std::string time_column(const Table& table) const;
 
   EventOptions options_;
@@ -41,6 +43,7 @@ class EventLog {
 };
 
 // Adds the list of `name` ids, which are sorted, and under a warm start their rows.
-void write_event_ids(const StringIndex& ids, const std::string& name, ArrayWriter& arrays, const Arrays* earlier);
+void write_event_ids(const StringIndex& ids, const std::string& name, ArrayWriter& arrays,
+                     const Arrays* earlier);
 
 }  // namespace disttrain

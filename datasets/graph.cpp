@@ -18,15 +18,23 @@ using Format = GraphFiles::Layout;
 class GraphReader : public Reader {
  public:
   void declare(Options& options) override {
-    options.add("path", path_, "A folder with `raw/` and `split/`, with `.content` and `.cites`, or with tables named `nodes` and `edges`.");
-    options.add("nodes", nodes_, "Or else a table with a row for each node: a file, a glob or a folder.");
+    options.add("path", path_,
+                "A folder with `raw/` and `split/`, with `.content` and `.cites`, or with tables "
+                "named `nodes` and `edges`.");
+    options.add("nodes", nodes_,
+                "Or else a table with a row for each node: a file, a glob or a folder.");
     options.add("edges", edges_, "And a table with a row for each edge.");
     options.add("id", id_, "The nodes' column of ids. By default, one with a name such as id.");
-    options.add("source", source_, "The column that edges come from. By default, one with a name such as source.");
-    options.add("target", target_, "The column that edges go to. By default, one with a name such as target.");
-    options.add("directed", directed_, "A node hears only the sources of the edges that point to it.");
-    options.add_choice("normalize", normalize_,
-                       "`rows` scales each node's numbers to sum to 1; `auto` does so if all are 0 or 1.", {"auto", "rows", "none"});
+    options.add("source", source_,
+                "The column that edges come from. By default, one with a name such as source.");
+    options.add("target", target_,
+                "The column that edges go to. By default, one with a name such as target.");
+    options.add("directed", directed_,
+                "A node hears only the sources of the edges that point to it.");
+    options.add_choice(
+        "normalize", normalize_,
+        "`rows` scales each node's numbers to sum to 1; `auto` does so if all are 0 or 1.",
+        {"auto", "rows", "none"});
     sampling_.declare(options);
     labels_.declare(options);
     holdout_.declare(options);
@@ -51,9 +59,14 @@ class GraphReader : public Reader {
     const GraphFiles found = files();
     const bool is_published = found.layout != Format::tables;
     const Expectation headerless{.header = Expectation::Header::none};
-    const Table nodes(found.nodes, conventions_, is_published ? headerless : Expectation{.anchors = id_.empty() ? usual::node : Words{id_}}, arrays.remarks());
+    const Table nodes(
+        found.nodes, conventions_,
+        is_published ? headerless : Expectation{.anchors = id_.empty() ? usual::node : Words{id_}},
+        arrays.remarks());
     if (nodes.rows() == 0) throw InputError("{} has no nodes", nodes.name());
-    const std::string id = !is_published ? nodes.find("id", id_, usual::node) : found.layout == Format::linqs ? nodes.columns()[0] : "";
+    const std::string id = !is_published                   ? nodes.find("id", id_, usual::node)
+                           : found.layout == Format::linqs ? nodes.columns()[0]
+                                                           : "";
     const NodeIds ids(nodes, id);
     read_edges(found, ids, nodes.rows(), arrays);
 
@@ -61,7 +74,8 @@ class GraphReader : public Reader {
     const Table& labelled = own_labels ? *own_labels : nodes;
     LabelOptions labels = labels_;
     if (is_published && labels.label.empty()) labels.label = labelled.columns().back();
-    if (found.layout == Format::ogb && labels.task == LabelOptions::Task::automatic) labels.task = LabelOptions::Task::multiclass;
+    if (found.layout == Format::ogb && labels.task == LabelOptions::Task::automatic)
+      labels.task = LabelOptions::Task::multiclass;
     const LabelColumns columns(labelled, labels);
     const std::span<Split> splits = split_rows(labelled, columns, arrays, /*warns=*/false);
     ids.assign(found.lists, splits);
@@ -71,13 +85,18 @@ class GraphReader : public Reader {
 
     Words taken = own_labels ? Words{} : columns.all();
     taken.push_back(id);
-    std::ranges::replace(splits, Split::none, Split::train);  // unlabelled nodes are part of training
-    const std::vector<Feature> features = fit_features({nodes, splits}, features_for(found.layout), taken, arrays, earlier);
-    signature.inputs = encode_features(nodes, features, arrays, normalizes_rows(features, arrays, earlier));
+    std::ranges::replace(splits, Split::none,
+                         Split::train);  // unlabelled nodes are part of training
+    const std::vector<Feature> features =
+        fit_features({nodes, splits}, features_for(found.layout), taken, arrays, earlier);
+    signature.inputs =
+        encode_features(nodes, features, arrays, normalizes_rows(features, arrays, earlier));
     write_signature(signature, arrays);
   }
 
-  std::unique_ptr<Dataset> open(const Arrays& arrays) const override { return open_node_graph(arrays, sampling_); }
+  std::unique_ptr<Dataset> open(const Arrays& arrays) const override {
+    return open_node_graph(arrays, sampling_);
+  }
 
   Words options_of_open() const override { return {"fanouts"}; }
 
@@ -89,21 +108,31 @@ class GraphReader : public Reader {
       throw OptionError("path", "give either this, or both nodes and edges");
     }
     if (!path_.empty()) expect_exists(path_);
-    GraphFiles found = path_.empty() ? GraphFiles{Format::tables, find_tables(nodes_, "nodes"), find_tables(edges_, "edges")} : GraphFiles::in_folder(path_);
+    GraphFiles found = path_.empty() ? GraphFiles{Format::tables, find_tables(nodes_, "nodes"),
+                                                  find_tables(edges_, "edges")}
+                                     : GraphFiles::in_folder(path_);
     if (found.nodes.empty()) {
-      throw OptionError("path", "{} is not a folder with raw/, with .content and .cites files, or with tables named nodes and edges", path_.string());
+      throw OptionError("path",
+                        "{} is not a folder with raw/, with .content and .cites files, or with "
+                        "tables named nodes and edges",
+                        path_.string());
     }
     if (const fs::path& list = holdout_.validation.path; !list.empty()) {
       expect_exists(list, "validation");
-      std::erase_if(found.lists, [](const TableFile& file) { return file.split == Split::validation; });
+      std::erase_if(found.lists,
+                    [](const TableFile& file) { return file.split == Split::validation; });
       found.lists.push_back({list, Split::validation});
     }
     return found;
   }
 
-  void read_edges(const GraphFiles& found, const NodeIds& ids, int64_t nodes, ArrayWriter& arrays) const {
+  void read_edges(const GraphFiles& found, const NodeIds& ids, int64_t nodes,
+                  ArrayWriter& arrays) const {
     using enum Expectation::Header;
-    const Table edges(found.edges, {}, {.header = found.layout == Format::tables ? optional : none, .anchors = source_.empty() ? usual::source : Words{source_}}, arrays.remarks());
+    const Table edges(found.edges, {},
+                      {.header = found.layout == Format::tables ? optional : none,
+                       .anchors = source_.empty() ? usual::source : Words{source_}},
+                      arrays.remarks());
     std::span<Edge> all;
     if (edges.rows() > 0) {
       const bool by_place = edges.has("column_1") && edges.has("column_2") && source_.empty();
@@ -115,13 +144,16 @@ class GraphReader : public Reader {
     write_edges(all, nodes, directed_, arrays);
   }
 
-  static std::optional<Table> read_label_file(const GraphFiles& found, const Table& nodes, ArrayWriter& arrays) {
+  static std::optional<Table> read_label_file(const GraphFiles& found, const Table& nodes,
+                                              ArrayWriter& arrays) {
     if (found.labels.empty()) return std::nullopt;
     Conventions conventions;
     conventions.missing = {"-1", "-1.0"};
-    Table labels(found.labels, conventions, {.header = Expectation::Header::none, .names = {"label"}}, arrays.remarks());
+    Table labels(found.labels, conventions,
+                 {.header = Expectation::Header::none, .names = {"label"}}, arrays.remarks());
     if (labels.rows() == nodes.rows()) return labels;
-    throw InputError("{} has {} lines, but {} has {}", nodes.name(), nodes.rows(), labels.name(), labels.rows());
+    throw InputError("{} has {} lines, but {} has {}", nodes.name(), nodes.rows(), labels.name(),
+                     labels.rows());
   }
 
   // Published features are numbers, ready for use.
@@ -136,9 +168,11 @@ class GraphReader : public Reader {
     return options;
   }
 
-  bool normalizes_rows(const std::vector<Feature>& features, ArrayWriter& arrays, const Arrays* earlier) const {
+  bool normalizes_rows(const std::vector<Feature>& features, ArrayWriter& arrays,
+                       const Arrays* earlier) const {
     const auto is_flag = [](const Feature& feature) { return feature.is_flag; };
-    bool by_rows = normalize_ == Normalize::rows || (normalize_ == Normalize::automatic && std::ranges::all_of(features, is_flag));
+    bool by_rows = normalize_ == Normalize::rows ||
+                   (normalize_ == Normalize::automatic && std::ranges::all_of(features, is_flag));
     if (earlier != nullptr) by_rows = earlier->count("rows_normalized") != 0;
     arrays.add_count("fitted.rows_normalized", by_rows ? 1 : 0);
     return by_rows;

@@ -18,7 +18,8 @@ fs::path required_file(const fs::path& folder, std::string_view name) {
 
 std::vector<TableFile> tables_named(const fs::path& folder, std::string_view stem) {
   for (const fs::path& entry : entries_of(folder)) {
-    if (lower_case(uncompressed_name(entry).stem().string()) == stem) return find_tables(entry, "path");
+    if (lower_case(uncompressed_name(entry).stem().string()) == stem)
+      return find_tables(entry, "path");
   }
   return {};
 }
@@ -34,7 +35,9 @@ GraphFiles GraphFiles::in_folder(const fs::path& folder) {
     GraphFiles files{Layout::tables, tables_named(folder, "nodes"), tables_named(folder, "edges")};
     return files.edges.empty() ? GraphFiles{} : files;
   }
-  GraphFiles files{Layout::ogb, {{required_file(raw, "node-feat.csv")}}, {{required_file(raw, "edge.csv")}},
+  GraphFiles files{Layout::ogb,
+                   {{required_file(raw, "node-feat.csv")}},
+                   {{required_file(raw, "edge.csv")}},
                    {{required_file(raw, "node-label.csv")}}};
   if (const fs::path split = file_ending(folder / "split", ""); !split.empty()) {
     files.lists = {{required_file(split, "train.csv"), Split::train},
@@ -46,7 +49,8 @@ GraphFiles GraphFiles::in_folder(const fs::path& folder) {
 
 std::vector<fs::path> GraphFiles::paths() const {
   std::vector<fs::path> all;
-  for (const auto* files : {&nodes, &edges, &labels, &lists}) std::ranges::copy(paths_of(*files), std::back_inserter(all));
+  for (const auto* files : {&nodes, &edges, &labels, &lists})
+    std::ranges::copy(paths_of(*files), std::back_inserter(all));
   return all;
 }
 

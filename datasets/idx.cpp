@@ -50,10 +50,12 @@ IdxArray read_idx(const fs::path& path) {
 }
 
 // MNIST's archives unpack to either spelling.
-fs::path find_file(const fs::path& folder, std::string_view part, std::string_view kind, std::string_view ranks) {
+fs::path find_file(const fs::path& folder, std::string_view part, std::string_view kind,
+                   std::string_view ranks) {
   for (const char rank : ranks) {
     for (const char mark : {'-', '.'}) {
-      fs::path file = file_ending(folder, fmt::format("{}-{}{}idx{}-ubyte", part, kind, mark, rank));
+      fs::path file =
+          file_ending(folder, fmt::format("{}-{}{}idx{}-ubyte", part, kind, mark, rank));
       if (!file.empty()) return file;
     }
   }
@@ -64,17 +66,22 @@ class IdxReader : public ImageReader {
  public:
   IdxReader() : ImageReader("`train-images-idx3-ubyte` and its fellows") {}
 
- // These are mostly digits and letters, which must not be mirrored.
-  void prefer(const DataRecipe& recipe) override { ImageReader::prefer(recipe); images_.augment = {}; }
+  // These are mostly digits and letters, which must not be mirrored.
+  void prefer(const DataRecipe& recipe) override {
+    ImageReader::prefer(recipe);
+    images_.augment = {};
+  }
 
  private:
-  std::vector<Piece> locate(const fs::path& folder, std::vector<Remark>& /*remarks*/) const override {
+  std::vector<Piece> locate(const fs::path& folder,
+                            std::vector<Remark>& /*remarks*/) const override {
     std::vector<Piece> pieces;
     for (const std::string_view part : {"train", "t10k", "test"}) {
       const fs::path images = find_file(folder, part, "images", "34");
       const fs::path labels = find_file(folder, part, "labels", "1");
       if (images.empty() != labels.empty()) {
-        throw OptionError("path", "{} has no {}-{}-ubyte", folder.string(), part, images.empty() ? "images-idx3" : "labels-idx1");
+        throw OptionError("path", "{} has no {}-{}-ubyte", folder.string(), part,
+                          images.empty() ? "images-idx3" : "labels-idx1");
       }
       if (images.empty() || pieces.size() == 2) continue;
       pieces.push_back({part == "train" ? Split::train : Split::test, {images, labels}});
@@ -88,7 +95,8 @@ class IdxReader : public ImageReader {
     const IdxArray labels = read_idx(piece.files[1]);
     if (pixels.shape.size() < 3) throw InputError("{} holds no images", name);
     if (labels.shape != Shape{pixels.shape[0]}) {
-      throw InputError("{} has {} images, but {} has {} labels", name, pixels.shape[0], piece.files[1].string(), labels.values.size());
+      throw InputError("{} has {} images, but {} has {} labels", name, pixels.shape[0],
+                       piece.files[1].string(), labels.values.size());
     }
     const Size size{pixels.shape[1], pixels.shape[2]};
     const int64_t channels = pixels.shape.size() == 4 ? pixels.shape[3] : 1;

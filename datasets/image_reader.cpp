@@ -15,9 +15,10 @@ void ImageReader::declare(Options& options) {
 
 std::vector<ImageReader::Piece> ImageReader::pieces(std::vector<Remark>& remarks) const {
   std::vector<Piece> all;
-  for (const auto& [path, key, split] : {std::tuple{path_, "path", Split::train},
-                                         {holdout_.validation.path, "validation", Split::validation},
-                                         {test_path_, "test_path", Split::test}}) {
+  for (const auto& [path, key, split] :
+       {std::tuple{path_, "path", Split::train},
+        {holdout_.validation.path, "validation", Split::validation},
+        {test_path_, "test_path", Split::test}}) {
     if (path.empty()) continue;
     expect_exists(path, key);
     std::vector<Piece> own = locate(path, remarks);
@@ -38,7 +39,8 @@ std::vector<ImageReader::Piece> ImageReader::pieces(std::vector<Remark>& remarks
 std::vector<fs::path> ImageReader::sources() const {
   std::vector<Remark> unused;
   std::vector<fs::path> files;
-  for (const Piece& piece : pieces(unused)) std::ranges::copy(piece.files, std::back_inserter(files));
+  for (const Piece& piece : pieces(unused))
+    std::ranges::copy(piece.files, std::back_inserter(files));
   return files;
 }
 
@@ -49,7 +51,8 @@ void ImageReader::parse(ArrayWriter& arrays, const Arrays* earlier) const {
   for (const Piece& piece : pieces(arrays.remarks())) {
     const int32_t known = images.classes.size();
     read(piece, images);
-    for (int32_t added = known; piece.split != Split::train && added < images.classes.size(); ++added) {
+    for (int32_t added = known; piece.split != Split::train && added < images.classes.size();
+         ++added) {
       untrained.push_back(excerpt(images.classes[added]));
     }
   }

@@ -15,7 +15,9 @@ class ImageReader : public Reader {
   void prefer(const DataRecipe& recipe) override { images_.prefer(recipe); }
   std::vector<fs::path> sources() const override;
   void parse(ArrayWriter& arrays, const Arrays* earlier) const override;
-  std::unique_ptr<Dataset> open(const Arrays& arrays) const override { return open_images(arrays, images_, path_); }
+  std::unique_ptr<Dataset> open(const Arrays& arrays) const override {
+    return open_images(arrays, images_, path_);
+  }
   Words options_of_open() const override { return ImageOptions::options_of_open(); }
 
   // Files that are read together, into one part.
@@ -30,7 +32,7 @@ class ImageReader : public Reader {
   virtual std::vector<Piece> locate(const fs::path& folder, std::vector<Remark>& remarks) const = 0;
   virtual void read(const Piece& piece, ImageCollection& images) const = 0;
 
- ImageOptions images_;
+  ImageOptions images_;
 
  private:
   std::vector<Piece> pieces(std::vector<Remark>& remarks) const;

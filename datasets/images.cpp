@@ -7,7 +7,8 @@ namespace {
 
 class FolderReader : public ImageReader {
  public:
-  FolderReader() : ImageReader("a folder of images for each class, perhaps under `train`, `val` and `test`") {}
+  FolderReader()
+      : ImageReader("a folder of images for each class, perhaps under `train`, `val` and `test`") {}
 
  private:
   std::vector<Piece> locate(const fs::path& root, std::vector<Remark>& remarks) const override {

@@ -12,7 +12,8 @@ class NodeIds {
   NodeIds(const Table& nodes, const std::string& column);
 
   // Edges to unknown nodes are counted and left out.
-  std::span<Edge> read_edges(const Table& edges, const std::string& source, const std::string& target, ArrayWriter& arrays) const;
+  std::span<Edge> read_edges(const Table& edges, const std::string& source,
+                             const std::string& target, ArrayWriter& arrays) const;
 
   // Puts the nodes that each file lists, one a line, into its part. If a file lists the training
   // nodes, there are no others.

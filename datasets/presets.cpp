@@ -11,8 +11,10 @@ class CriteoReader : public TableReader {
     labels_.label = "label";
     labels_.task = LabelOptions::Task::binary;
     conventions_.columns = {"label"};
-    for (int number = 1; number <= 13; ++number) conventions_.columns.push_back(fmt::format("I{}", number));
-    for (int number = 1; number <= 26; ++number) conventions_.columns.push_back(fmt::format("C{}", number));
+    for (int number = 1; number <= 13; ++number)
+      conventions_.columns.push_back(fmt::format("I{}", number));
+    for (int number = 1; number <= 26; ++number)
+      conventions_.columns.push_back(fmt::format("C{}", number));
     features_.numeric = {"I[0-9]*"};
     features_.categorical = {"C[0-9]*"};
     Transform& all = features_.transforms.emplace_back("*", Transform()).second;
@@ -21,7 +23,8 @@ class CriteoReader : public TableReader {
   }
 
   // The test.txt beside it has no labels.
-  std::vector<TableFile> locate(const fs::path& path, const std::string& key, std::vector<Remark>& remarks) const override {
+  std::vector<TableFile> locate(const fs::path& path, const std::string& key,
+                                std::vector<Remark>& remarks) const override {
     const fs::path train = file_ending(path, "train.txt");
     return TableReader::locate(train.empty() ? path : train, key, remarks);
   }
@@ -31,13 +34,27 @@ class AdultReader : public TableReader {
  public:
   AdultReader() {
     labels_.label = "income";
-    conventions_.columns = {"age", "workclass", "fnlwgt", "education", "education_num", "marital_status", "occupation", "relationship",
-                            "race", "sex", "capital_gain", "capital_loss", "hours_per_week", "native_country", "income"};
+    conventions_.columns = {"age",
+                            "workclass",
+                            "fnlwgt",
+                            "education",
+                            "education_num",
+                            "marital_status",
+                            "occupation",
+                            "relationship",
+                            "race",
+                            "sex",
+                            "capital_gain",
+                            "capital_loss",
+                            "hours_per_week",
+                            "native_country",
+                            "income"};
     features_.ignore = {"fnlwgt"};  // the census's sampling weight
     features_.transforms.emplace_back("capital_*", Transform()).second.log = false;
   }
 
-  std::vector<TableFile> locate(const fs::path& path, const std::string& key, std::vector<Remark>& remarks) const override {
+  std::vector<TableFile> locate(const fs::path& path, const std::string& key,
+                                std::vector<Remark>& remarks) const override {
     const fs::path train = file_ending(path, "adult.data");
     if (train.empty()) return TableReader::locate(path, key, remarks);
     const fs::path test = file_ending(path, "adult.test");

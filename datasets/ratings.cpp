@@ -9,7 +9,10 @@ namespace {
 class RatingsReader : public Reader {
  public:
   void declare(Options& options) override {
-    options.add("path", path_, "A file, glob or folder of events; a MovieLens folder; or a published split.").required = true;
+    options
+        .add("path", path_,
+             "A file, glob or folder of events; a MovieLens folder; or a published split.")
+        .required = true;
     columns_.declare(options);
     ranking_.declare(options);
     holdout_.declare(options);
@@ -33,12 +36,15 @@ class RatingsReader : public Reader {
     const std::vector<fs::path> published = published_files();
     if (!published.empty()) log.read_tests(table_of({{published[0]}}, columns_.expectation()));
     if (published.size() > 1) {
-      log.read_negatives(Table({{published[1]}}, {}, {.header = Expectation::Header::none}, arrays.remarks()));
+      log.read_negatives(
+          Table({{published[1]}}, {}, {.header = Expectation::Header::none}, arrays.remarks()));
     }
     log.write(holdout_, earlier);
   }
 
-  std::unique_ptr<Dataset> open(const Arrays& arrays) const override { return open_interactions(arrays, ranking_); }
+  std::unique_ptr<Dataset> open(const Arrays& arrays) const override {
+    return open_interactions(arrays, ranking_);
+  }
 
   Words options_of_open() const override { return RankingOptions::names(); }
 
@@ -47,12 +53,14 @@ class RatingsReader : public Reader {
     std::vector<TableFile> files;
     for (const char* name : {".train.rating", "u.data", "ratings.dat", "ratings.csv"}) {
       const std::vector<fs::path> found = files_ending(path_, name);
-      const bool is_one_of_many = name[0] != '.' && !found.empty() && !found[0].filename().string().starts_with(name);
+      const bool is_one_of_many =
+          name[0] != '.' && !found.empty() && !found[0].filename().string().starts_with(name);
       if (files.empty() && !found.empty() && !is_one_of_many) files = {{file_ending(path_, name)}};
     }
     if (files.empty()) files = find_tables(path_, "path");
     if (holdout_.validation.path.empty()) return files;
-    for (const TableFile& held : find_tables(holdout_.validation.path, "validation", Split::validation)) {
+    for (const TableFile& held :
+         find_tables(holdout_.validation.path, "validation", Split::validation)) {
       std::erase_if(files, [&](const TableFile& file) { return file.path == held.path; });
       files.push_back(held);
     }

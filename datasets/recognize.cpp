@@ -9,9 +9,9 @@
 #include "datasets/graph_files.h"
 #include "datasets/table_reader.h"
 #include "datasets/usual_names.h"
-#include "table/source_file.h"
-#include "image/decode.h"
 #include "features/labels.h"
+#include "image/decode.h"
+#include "table/source_file.h"
 
 namespace disttrain {
 namespace {
@@ -23,22 +23,26 @@ Json config_of(const char* model, const char* type, const fs::path& path) {
 // The formats that are known by their files' names. Null for any other.
 Json by_names(const fs::path& path) {
   const auto has = [&](std::string_view ending) {
-    return !files_ending(path, ending).empty() || uncompressed_name(path).string().ends_with(ending);
+    return !files_ending(path, ending).empty() ||
+           uncompressed_name(path).string().ends_with(ending);
   };
   if (has("-ubyte")) return config_of("cifar_cnn", "idx", path);
   if (has("data_batch_1.bin") || has("train.bin")) return config_of("resnet20", "cifar", path);
   if (has("adult.data")) return config_of("mlp", "adult", path);
-  if (has(".train.rating") || has("u.data") || has("ratings.dat") || fs::exists(path / "ratings.csv")) {
+  if (has(".train.rating") || has("u.data") || has("ratings.dat") ||
+      fs::exists(path / "ratings.csv")) {
     return config_of("ncf", "ratings", path);
   }
   std::vector<Remark> unused;
   if (const auto folders = find_class_folders(path, is_image_file, unused); folders.size() > 1) {
     const fs::path& first = folders[0].files[0];
-    const bool is_small = decode_image(read_text(first, largest_image_file), first).picture.size.height <= 64;
+    const bool is_small =
+        decode_image(read_text(first, largest_image_file), first).picture.size.height <= 64;
     return config_of(is_small ? "cifar_cnn" : "resnet18", "images", path);
   }
   const std::vector<ClassFolder> texts = find_class_folders(path, is_document, unused);
-  if (texts.size() > 1 && texts[0].name().find('=') == std::string::npos) return config_of("sentiment", "text", path);
+  if (texts.size() > 1 && texts[0].name().find('=') == std::string::npos)
+    return config_of("sentiment", "text", path);
   return {};
 }
 
@@ -53,20 +57,26 @@ bool has_one_of(const Table& table, const Words& names) {
 void choose_label(const Table& table, const std::string& given, Json& dataset) {
   const std::string usual = find_label(table, given, /*needed=*/false);
   dataset["label"] = usual.empty() ? table.columns().back() : usual;
-  if (usual.empty()) log::warning("taking the last column, {}, as the label. --label names another", table.columns().back());
+  if (usual.empty())
+    log::warning("taking the last column, {}, as the label. --label names another",
+                 table.columns().back());
 }
 
 Json by_columns(const fs::path& path, const std::string& label) {
   std::vector<Remark> unused;
   const fs::path criteo = file_ending(path, "train.txt");
-  const std::vector<TableFile> files = TableReader().locate(criteo.empty() ? path : criteo, "DATA", unused);
-  const Table table({files[0]}, {}, {.header = Expectation::Header::optional, .anchors = {label}}, unused);
+  const std::vector<TableFile> files =
+      TableReader().locate(criteo.empty() ? path : criteo, "DATA", unused);
+  const Table table({files[0]}, {}, {.header = Expectation::Header::optional, .anchors = {label}},
+                    unused);
   if (table.rows() == 0) throw InputError("{} has no rows", table.name());
   const bool is_headerless = table.has("column_1") && table.has("column_2");
-  if ((table.has("i13") && table.has("c26")) || (is_headerless && table.columns().size() == 40 && label.empty())) {
+  if ((table.has("i13") && table.has("c26")) ||
+      (is_headerless && table.columns().size() == 40 && label.empty())) {
     return config_of("deepfm", "criteo", path);
   }
-  if (label.empty() && !has_one_of(table, LabelOptions::usual_names()) && has_one_of(table, usual::user) && has_one_of(table, usual::item)) {
+  if (label.empty() && !has_one_of(table, LabelOptions::usual_names()) &&
+      has_one_of(table, usual::user) && has_one_of(table, usual::item)) {
     return config_of("ncf", "ratings", path);
   }
   const bool is_text = table.columns().size() <= 3 && has_one_of(table, usual::text);
@@ -83,7 +93,8 @@ Json recognize(const fs::path& path, const std::string& label) {
   if (const GraphFiles graph = GraphFiles::in_folder(path); !graph.nodes.empty()) {
     Json config = config_of("gcn", "graph", path);
     std::vector<Remark> unused;
-    if (graph.layout == GraphFiles::Layout::tables) choose_label(Table(graph.nodes, {}, {}, unused), label, config["dataset"]);
+    if (graph.layout == GraphFiles::Layout::tables)
+      choose_label(Table(graph.nodes, {}, {}, unused), label, config["dataset"]);
     return config;
   }
   const Json named = by_names(path);

@@ -24,7 +24,8 @@ void TableReader::declare_rows(Options& options) {
   holdout_.declare(options);
   conventions_.declare(options);
   options.add("shuffle_mb", shuffle_mb_,
-              "Parsed data larger than this is shuffled in blocks, so that only this much of it need be in memory.",
+              "Parsed data larger than this is shuffled in blocks, so that only this much of it "
+              "need be in memory.",
               {.min = 0.001, .max = 1e9});
 }
 
@@ -34,10 +35,13 @@ void TableReader::check() const {
 }
 
 // Where some of a folder's entries are named for training, the names give the parts.
-std::vector<TableFile> TableReader::locate(const fs::path& path, const std::string& key, std::vector<Remark>& remarks) const {
+std::vector<TableFile> TableReader::locate(const fs::path& path, const std::string& key,
+                                           std::vector<Remark>& remarks) const {
   std::vector<TableFile> found = find_tables(path, key);
   if (!fs::is_directory(path)) return found;
-  const auto part_of = [&](const TableFile& file) { return split_within(*file.path.lexically_relative(path).begin()); };
+  const auto part_of = [&](const TableFile& file) {
+    return split_within(*file.path.lexically_relative(path).begin());
+  };
   if (std::ranges::count(found, Split::train, part_of) == 0) return found;
 
   Words unused;
@@ -45,7 +49,8 @@ std::vector<TableFile> TableReader::locate(const fs::path& path, const std::stri
     file.split = part_of(file);
     if (file.split == Split::none) unused.push_back(file.path.filename());
   }
-  if (!unused.empty()) remarks.push_back({true, "not read, since they are named for no part: " + list_some(unused)});
+  if (!unused.empty())
+    remarks.push_back({true, "not read, since they are named for no part: " + list_some(unused)});
   std::erase_if(found, [](const TableFile& file) { return file.split == Split::none; });
   std::ranges::stable_sort(found, {}, &TableFile::split);
   return found;
@@ -53,13 +58,17 @@ std::vector<TableFile> TableReader::locate(const fs::path& path, const std::stri
 
 std::vector<TableFile> TableReader::files(std::vector<Remark>& remarks) const {
   std::vector<TableFile> all = locate(path_, "path", remarks);
-  for (const auto& [path, key, split] : {std::tuple{holdout_.validation.path, "validation", Split::validation}, {test_path_, "test_path", Split::test}}) {
+  for (const auto& [path, key, split] :
+       {std::tuple{holdout_.validation.path, "validation", Split::validation},
+        {test_path_, "test_path", Split::test}}) {
     if (path.empty()) continue;
     std::erase_if(all, [&](const TableFile& file) { return file.split == split; });
     for (TableFile& file : locate(path, key, remarks)) {
       if (file.split != Split::train && file.split != split) continue;
       // A file that the training glob or folder takes in too is held out all the same.
-      std::erase_if(all, [&](const TableFile& other) { return other.path == file.path && other.split == Split::train; });
+      std::erase_if(all, [&](const TableFile& other) {
+        return other.path == file.path && other.split == Split::train;
+      });
       file.split = split;
       all.push_back(file);
     }
@@ -76,8 +85,10 @@ std::vector<fs::path> TableReader::sources() const {
 }
 
 void TableReader::parse(ArrayWriter& arrays, const Arrays* earlier) const {
-  const Table table(files(arrays.remarks()), conventions_,
-                    {.anchors = labels_.label.empty() ? LabelOptions::usual_names() : Words{labels_.label}}, arrays.remarks());
+  const Table table(
+      files(arrays.remarks()), conventions_,
+      {.anchors = labels_.label.empty() ? LabelOptions::usual_names() : Words{labels_.label}},
+      arrays.remarks());
   const LabelColumns columns(table, labels_);
   const std::span<Split> splits = split_rows(table, columns, arrays);
   if (!hold_out_by_column(table, holdout_, splits, arrays)) holdout_.draw(splits);
@@ -85,7 +96,8 @@ void TableReader::parse(ArrayWriter& arrays, const Arrays* earlier) const {
 
   const TrainingRows rows{table, splits};
   Signature signature = write_labels(rows, columns, labels_, arrays, earlier);
-  signature.inputs = encode_features(table, fit_features(rows, features_of(table), columns.all(), arrays, earlier), arrays);
+  signature.inputs = encode_features(
+      table, fit_features(rows, features_of(table), columns.all(), arrays, earlier), arrays);
   write_signature(signature, arrays);
 }
 

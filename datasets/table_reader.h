@@ -18,7 +18,8 @@ class TableReader : public Reader {
   Words options_of_open() const override { return {"shuffle_mb"}; }
 
   // The files under `path`, each with its part, training files first.
-  virtual std::vector<TableFile> locate(const fs::path& path, const std::string& key, std::vector<Remark>& remarks) const;
+  virtual std::vector<TableFile> locate(const fs::path& path, const std::string& key,
+                                        std::vector<Remark>& remarks) const;
 
  protected:
   // All but the options of the features.

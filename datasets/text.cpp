@@ -14,19 +14,27 @@ class TextReader : public TableReader {
   void declare(Options& options) override {
     declare_rows(options);
     options["path"].help = "A folder with a folder of text files for each class, or a table.";
-    options.add("text", column_, "A table's column of text. By default, one with a name such as text or review.");
-    options.add("words", words_.max_size, "The size of the vocabulary. By default, 20,000.", {.min = 1, .max = 2e9});
-    options.add("min_count", words_.min_count, "Rarer words count as unseen. By default, 2.", at_least_one);
-    options.add("max_length", words_.max_length, "Keeps only the first this many words of a text.", at_least_one);
+    options.add("text", column_,
+                "A table's column of text. By default, one with a name such as text or review.");
+    options.add("words", words_.max_size, "The size of the vocabulary. By default, 20,000.",
+                {.min = 1, .max = 2e9});
+    options.add("min_count", words_.min_count, "Rarer words count as unseen. By default, 2.",
+                at_least_one);
+    options.add("max_length", words_.max_length, "Keeps only the first this many words of a text.",
+                at_least_one);
   }
 
-  std::vector<TableFile> locate(const fs::path& path, const std::string& key, std::vector<Remark>& remarks) const override {
+  std::vector<TableFile> locate(const fs::path& path, const std::string& key,
+                                std::vector<Remark>& remarks) const override {
     std::vector<Remark> own;
-    const std::vector<ClassFolder> folders = column_.empty() ? find_class_folders(path, is_document, own) : std::vector<ClassFolder>();
-    if (folders.empty() || folders[0].name().find('=') != std::string::npos) return TableReader::locate(path, key, remarks);
+    const std::vector<ClassFolder> folders =
+        column_.empty() ? find_class_folders(path, is_document, own) : std::vector<ClassFolder>();
+    if (folders.empty() || folders[0].name().find('=') != std::string::npos)
+      return TableReader::locate(path, key, remarks);
     std::ranges::copy(own, std::back_inserter(remarks));
     std::vector<TableFile> files;
-    for (const ClassFolder& folder : folders) files.push_back({folder.path, folder.split, {{"label", folder.name()}}, folder.files});
+    for (const ClassFolder& folder : folders)
+      files.push_back({folder.path, folder.split, {{"label", folder.name()}}, folder.files});
     return files;
   }
 

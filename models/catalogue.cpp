@@ -25,7 +25,8 @@ const Catalogue<Model>& models() {
       {{"resnet152", "torchvision's ResNet-152."}, [] { return make_resnet(152); }},
       {{"vgg16", "torchvision's VGG-16."}, make_vgg16},
       {{"densenet121", "torchvision's DenseNet-121."}, make_densenet121},
-      {{"inception_v3", "torchvision's Inception-v3, without its auxiliary head."}, make_inception_v3},
+      {{"inception_v3", "torchvision's Inception-v3, without its auxiliary head."},
+       make_inception_v3},
       {{"layers", "Your own network."}, make_layers},
   };
   return catalogue;

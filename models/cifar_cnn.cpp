@@ -3,16 +3,23 @@
 namespace disttrain {
 namespace {
 
-Value conv_relu(const Scope& model, const char* name, const Value& x, int64_t channels, int64_t padding) {
+Value conv_relu(const Scope& model, const char* name, const Value& x, int64_t channels,
+                int64_t padding) {
   const Initializer glorot = Initializer::glorot(9 * x.shape[0], 9 * channels);
-  return model.relu(model.conv(name, x, {.channels = channels, .kernel = 3, .padding = padding, .bias = true, .initializer = glorot}));
+  return model.relu(model.conv(name, x,
+                               {.channels = channels,
+                                .kernel = 3,
+                                .padding = padding,
+                                .bias = true,
+                                .initializer = glorot}));
 }
 
 // The network of Keras's CIFAR-10 example.
 class CifarCnn : public Model {
  public:
   void declare_own(Options& options) override {
-    options.add("dropout", dropout_, "After the first block, the second, and the dense layer.", below_one);
+    options.add("dropout", dropout_, "After the first block, the second, and the dense layer.",
+                below_one);
   }
 
   void check() const override {
@@ -24,9 +31,11 @@ class CifarCnn : public Model {
     for (const int index : {0, 1}) {
       const Scope block = model[fmt::format("block{}", index + 1)];
       x = conv_relu(block, "conv2", conv_relu(block, "conv1", x, 32 << index, 1), 32 << index, 0);
-      x = block.dropout(block.pool(x, {.takes_max = true, .kernel = 2, .stride = 2}), dropout_[index]);
+      x = block.dropout(block.pool(x, {.takes_max = true, .kernel = 2, .stride = 2}),
+                        dropout_[index]);
     }
-    x = model.dropout(model.relu(model.linear("dense", model.flatten(x), {.width = 512})), dropout_[2]);
+    x = model.dropout(model.relu(model.linear("dense", model.flatten(x), {.width = 512})),
+                      dropout_[2]);
     return model.linear("head", x, {.width = model.signature().outputs});
   }
 

@@ -9,7 +9,8 @@ class Dcn : public Model {
   void declare_own(Options& options) override {
     declare_embedding_dim(options, embedding_dim_);
     tower_.declare(options);
-    options.add("cross_layers", cross_layers_, "Each raises the degree of the feature crosses by one.", {.min = 1, .max = 100});
+    options.add("cross_layers", cross_layers_,
+                "Each raises the degree of the feature crosses by one.", {.min = 1, .max = 100});
   }
 
   Value build(const Scope& model) const override {
@@ -18,10 +19,12 @@ class Dcn : public Model {
     Value x = first;
     for (int layer = 0; layer < cross_layers_; ++layer) {
       const std::string name = std::to_string(layer);
-      const Value gain = cross.linear(name, x, {.width = 1, .bias = false, .initializer = Initializer::normal(0.01)});
+      const Value gain = cross.linear(
+          name, x, {.width = 1, .bias = false, .initializer = Initializer::normal(0.01)});
       x = cross.add(cross.bias(name, cross.multiply(first, gain)), x);
     }
-    return model.linear("head", model.concat({x, tower_.build(model, first)}), {.width = model.signature().outputs});
+    return model.linear("head", model.concat({x, tower_.build(model, first)}),
+                        {.width = model.signature().outputs});
   }
 
   Recipe recipe() const override { return click_recipe; }

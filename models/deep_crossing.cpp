@@ -16,7 +16,8 @@ class DeepCrossing : public Model {
     Value x = embed_inputs(model, embedding_dim_);
     for (int index = 0; index < std::ssize(hidden_); ++index) {
       const Scope block = model["blocks"][index];
-      const Value inner = block.dropout(block.relu(block.linear("fc1", x, {.width = hidden_[index]})), dropout_);
+      const Value inner =
+          block.dropout(block.relu(block.linear("fc1", x, {.width = hidden_[index]})), dropout_);
       x = block.relu(block.add(x, block.linear("fc2", inner, {.width = x.shape[0]})));
     }
     return model.linear("head", x, {.width = model.signature().outputs});

@@ -22,11 +22,16 @@ class DeepFm : public Model {
       const Value pairs = model.fold(rows[0], embedding_dim_, {.pairs = true});
       embedded.push_back(rows[0]);
       terms.push_back(model.fold(rows[1], outputs));
-      // One sum for all classes would cancel in the softmax, so each weighs the products in its own way.
-      terms.push_back(outputs == 1 ? model.fold(pairs, 1) : model.linear("pairs", pairs, {.width = outputs, .bias = false}));
+      // One sum for all classes would cancel in the softmax, so each weighs the products in its own
+      // way.
+      terms.push_back(outputs == 1
+                          ? model.fold(pairs, 1)
+                          : model.linear("pairs", pairs, {.width = outputs, .bias = false}));
     }
-    for (const Value& x : inputs.dense) terms.push_back(model.linear("linear", x, {.width = outputs, .bias = false}));
-    terms.push_back(model.linear("head", tower_.build(model, inputs.beside_dense(model, embedded)), {.width = outputs}));
+    for (const Value& x : inputs.dense)
+      terms.push_back(model.linear("linear", x, {.width = outputs, .bias = false}));
+    terms.push_back(model.linear("head", tower_.build(model, inputs.beside_dense(model, embedded)),
+                                 {.width = outputs}));
     return sum(model, terms);
   }
 

@@ -7,12 +7,14 @@ class GraphNetwork : public Model {
  public:
   using Layer = Value (*)(const Scope&, const std::string&, const Value&, int64_t);
 
-  GraphNetwork(Layer layer, int64_t width, Recipe recipe) : layer_(layer), recipe_(recipe), hidden_{width} {}
+  GraphNetwork(Layer layer, int64_t width, Recipe recipe)
+      : layer_(layer), recipe_(recipe), hidden_{width} {}
 
   void declare_own(Options& options) override {
     options.add("hidden", hidden_, "The widths of the hidden layers.", layer_width);
     options.add("dropout", dropout_, "Dropout after each hidden layer.", below_one);
-    options.add("input_dropout", input_dropout_, "Dropout on the features. By default, `dropout`.", below_one);
+    options.add("input_dropout", input_dropout_, "Dropout on the features. By default, `dropout`.",
+                below_one);
     declare_embedding_dim(options, embedding_dim_);
   }
 
@@ -46,12 +48,19 @@ class GraphNetwork : public Model {
 
 // Kipf and Welling, "Semi-Supervised Classification with Graph Convolutional Networks".
 std::unique_ptr<Model> make_gcn() {
-  return std::make_unique<GraphNetwork>(gcn_layer, 16, Recipe{.lr = 0.01, .weight_decay = 2e-4, .epochs = 200, .batch_size = 512});
+  return std::make_unique<GraphNetwork>(
+      gcn_layer, 16, Recipe{.lr = 0.01, .weight_decay = 2e-4, .epochs = 200, .batch_size = 512});
 }
 
 // Hamilton et al., "Inductive Representation Learning on Large Graphs".
 std::unique_ptr<Model> make_sage() {
-  return std::make_unique<GraphNetwork>(sage_layer, 64, Recipe{.lr = 0.005, .weight_decay = 2e-4, .epochs = 30, .patience = 10, .batch_size = 512, .data = {.samples_neighbours = true}});
+  return std::make_unique<GraphNetwork>(sage_layer, 64,
+                                        Recipe{.lr = 0.005,
+                                               .weight_decay = 2e-4,
+                                               .epochs = 30,
+                                               .patience = 10,
+                                               .batch_size = 512,
+                                               .data = {.samples_neighbours = true}});
 }
 
 }  // namespace disttrain

@@ -9,12 +9,17 @@ using Step = std::pair<const char*, ConvOptions>;
 constexpr op::Pool smoothing{.takes_max = false, .kernel = 3, .stride = 1, .padding = 1};
 constexpr op::Pool halving{.takes_max = true, .kernel = 3, .stride = 2};
 
-ConvOptions same(int64_t channels, int64_t height = 1, int64_t width = 1) { return {.channels = channels, .kernel = height, .kernel_width = width}; }
+ConvOptions same(int64_t channels, int64_t height = 1, int64_t width = 1) {
+  return {.channels = channels, .kernel = height, .kernel_width = width};
+}
 
-ConvOptions valid(int64_t channels, int64_t stride) { return {.channels = channels, .kernel = 3, .stride = stride, .padding = 0}; }
+ConvOptions valid(int64_t channels, int64_t stride) {
+  return {.channels = channels, .kernel = 3, .stride = stride, .padding = 0};
+}
 
 // Convolutions in turn, each with batch norm and ReLU.
-Value chain(const Scope& block, const std::string& name, Value x, std::initializer_list<Step> steps) {
+Value chain(const Scope& block, const std::string& name, Value x,
+            std::initializer_list<Step> steps) {
   for (const auto& [suffix, conv] : steps) {
     const Scope unit = block[name + suffix];
     x = unit.relu(unit.batch_norm("bn", unit.conv("conv", x, conv), /*eps=*/1e-3));
@@ -23,29 +28,43 @@ Value chain(const Scope& block, const std::string& name, Value x, std::initializ
 }
 
 Value block_a(const Scope& block, const Value& x, int64_t pooled) {
-  return block.concat({chain(block, "branch1x1", x, {{"", same(64)}}),
-                       chain(block, "branch5x5", x, {{"_1", same(48)}, {"_2", same(64, 5, 5)}}),
-                       chain(block, "branch3x3dbl", x, {{"_1", same(64)}, {"_2", same(96, 3, 3)}, {"_3", same(96, 3, 3)}}),
-                       chain(block, "branch_pool", block.pool(x, smoothing), {{"", same(pooled)}})});
+  return block.concat(
+      {chain(block, "branch1x1", x, {{"", same(64)}}),
+       chain(block, "branch5x5", x, {{"_1", same(48)}, {"_2", same(64, 5, 5)}}),
+       chain(block, "branch3x3dbl", x,
+             {{"_1", same(64)}, {"_2", same(96, 3, 3)}, {"_3", same(96, 3, 3)}}),
+       chain(block, "branch_pool", block.pool(x, smoothing), {{"", same(pooled)}})});
 }
 
 Value block_b(const Scope& block, const Value& x) {
   return block.concat({chain(block, "branch3x3", x, {{"", valid(384, 2)}}),
-                       chain(block, "branch3x3dbl", x, {{"_1", same(64)}, {"_2", same(96, 3, 3)}, {"_3", valid(96, 2)}}),
+                       chain(block, "branch3x3dbl", x,
+                             {{"_1", same(64)}, {"_2", same(96, 3, 3)}, {"_3", valid(96, 2)}}),
                        block.pool(x, halving)});
 }
 
 Value block_c(const Scope& block, const Value& x, int64_t inner) {
-  return block.concat({chain(block, "branch1x1", x, {{"", same(192)}}),
-       chain(block, "branch7x7", x, {{"_1", same(inner)}, {"_2", same(inner, 1, 7)}, {"_3", same(192, 7, 1)}}),
-       chain(block, "branch7x7dbl", x, {{"_1", same(inner)}, {"_2", same(inner, 7, 1)}, {"_3", same(inner, 1, 7)}, {"_4", same(inner, 7, 1)}, {"_5", same(192, 1, 7)}}),
+  return block.concat(
+      {chain(block, "branch1x1", x, {{"", same(192)}}),
+       chain(block, "branch7x7", x,
+             {{"_1", same(inner)}, {"_2", same(inner, 1, 7)}, {"_3", same(192, 7, 1)}}),
+       chain(block, "branch7x7dbl", x,
+             {{"_1", same(inner)},
+              {"_2", same(inner, 7, 1)},
+              {"_3", same(inner, 1, 7)},
+              {"_4", same(inner, 7, 1)},
+              {"_5", same(192, 1, 7)}}),
        chain(block, "branch_pool", block.pool(x, smoothing), {{"", same(192)}})});
 }
 
 Value block_d(const Scope& block, const Value& x) {
   return block.concat({chain(block, "branch3x3", x, {{"_1", same(192)}, {"_2", valid(320, 2)}}),
-       chain(block, "branch7x7x3", x, {{"_1", same(192)}, {"_2", same(192, 1, 7)}, {"_3", same(192, 7, 1)}, {"_4", valid(192, 2)}}),
-       block.pool(x, halving)});
+                       chain(block, "branch7x7x3", x,
+                             {{"_1", same(192)},
+                              {"_2", same(192, 1, 7)},
+                              {"_3", same(192, 7, 1)},
+                              {"_4", valid(192, 2)}}),
+                       block.pool(x, halving)});
 }
 
 Value block_e(const Scope& block, const Value& x) {
@@ -67,12 +86,16 @@ class InceptionV3 : public Model {
   }
 
   Value build(const Scope& model) const override {
-    Value x = chain(model, "Conv2d_", feed_image(model), {{"1a_3x3", valid(32, 2)}, {"2a_3x3", valid(32, 1)}, {"2b_3x3", same(64, 3, 3)}});
-    x = chain(model, "Conv2d_", model.pool(x, halving), {{"3b_1x1", same(80)}, {"4a_3x3", valid(192, 1)}});
+    Value x =
+        chain(model, "Conv2d_", feed_image(model),
+              {{"1a_3x3", valid(32, 2)}, {"2a_3x3", valid(32, 1)}, {"2b_3x3", same(64, 3, 3)}});
+    x = chain(model, "Conv2d_", model.pool(x, halving),
+              {{"3b_1x1", same(80)}, {"4a_3x3", valid(192, 1)}});
     x = block_a(model["Mixed_5b"], model.pool(x, halving), 32);
     for (const char* name : {"Mixed_5c", "Mixed_5d"}) x = block_a(model[name], x, 64);
     x = block_b(model["Mixed_6a"], x);
-    for (const auto& [name, inner] : {std::pair{"Mixed_6b", 128}, {"Mixed_6c", 160}, {"Mixed_6d", 160}, {"Mixed_6e", 192}}) {
+    for (const auto& [name, inner] :
+         {std::pair{"Mixed_6b", 128}, {"Mixed_6c", 160}, {"Mixed_6d", 160}, {"Mixed_6e", 192}}) {
       x = block_c(model[name], x, inner);
     }
     x = block_d(model["Mixed_7a"], x);
@@ -88,7 +111,9 @@ class InceptionV3 : public Model {
     return made;
   }
 
-  std::string own_name(const std::string& name) const override { return name.starts_with("AuxLogits.") ? "" : name; }
+  std::string own_name(const std::string& name) const override {
+    return name.starts_with("AuxLogits.") ? "" : name;
+  }
 
  private:
   double dropout_ = 0.5;

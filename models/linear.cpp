@@ -10,8 +10,10 @@ class Linear : public Model {
     const int64_t outputs = model.signature().outputs;
     const Inputs inputs(model);
     std::vector<Value> terms;
-    for (const Value& x : inputs.dense) terms.push_back(model.linear("linear", x, {.width = outputs, .bias = false}));
-    if (!inputs.ids.empty()) terms.push_back(model.fold(model.embeddings(inputs.ids, {outputs})[0], outputs));
+    for (const Value& x : inputs.dense)
+      terms.push_back(model.linear("linear", x, {.width = outputs, .bias = false}));
+    if (!inputs.ids.empty())
+      terms.push_back(model.fold(model.embeddings(inputs.ids, {outputs})[0], outputs));
     return model.bias("linear", sum(model, terms));
   }
 

@@ -4,9 +4,12 @@ namespace disttrain {
 namespace {
 
 // The two products commute, so neighbours are summed, and sent, on the narrower side.
-Value project_neighbours(const Scope& model, const std::string& name, const Value& x, int64_t width, op::Aggregate weights) {
-  if (x.shape[0] <= width || model.signature().sampled_hops > 0) return model.linear(name, model.aggregate(x, weights), {.width = width});
-  return model.bias(name, model.aggregate(model.linear(name, x, {.width = width, .bias = false}), weights));
+Value project_neighbours(const Scope& model, const std::string& name, const Value& x, int64_t width,
+                         op::Aggregate weights) {
+  if (x.shape[0] <= width || model.signature().sampled_hops > 0)
+    return model.linear(name, model.aggregate(x, weights), {.width = width});
+  return model.bias(
+      name, model.aggregate(model.linear(name, x, {.width = width, .bias = false}), weights));
 }
 
 }  // namespace
@@ -32,7 +35,9 @@ Value Inputs::beside_dense(const Scope& model, const std::vector<Value>& embedde
 
 Value embed_inputs(const Scope& model, int64_t embedding_dim) {
   const Inputs inputs(model);
-  return inputs.beside_dense(model, inputs.ids.empty() ? std::vector<Value>() : model.embeddings(inputs.ids, {embedding_dim}));
+  return inputs.beside_dense(model, inputs.ids.empty()
+                                        ? std::vector<Value>()
+                                        : model.embeddings(inputs.ids, {embedding_dim}));
 }
 
 void Tower::declare(Options& options) {
@@ -85,7 +90,8 @@ Value gcn_layer(const Scope& model, const std::string& name, const Value& x, int
 // The names are PyTorch Geometric's.
 Value sage_layer(const Scope& model, const std::string& name, const Value& x, int64_t width) {
   const Value neighbours = project_neighbours(model[name], "lin_l", x, width, {.takes_mean = true});
-  return model.add(neighbours, model[name].linear("lin_r", model.targets(x), {.width = width, .bias = false}));
+  return model.add(neighbours,
+                   model[name].linear("lin_r", model.targets(x), {.width = width, .bias = false}));
 }
 
 }  // namespace disttrain

@@ -15,16 +15,19 @@ class Vgg16 : public Model {
     const Scope features = model["features"];
     Value x = feed_image(model);
     int number = 0;
-    for (const auto& [channels, convs] : {std::pair{64, 2}, {128, 2}, {256, 3}, {512, 3}, {512, 3}}) {
+    for (const auto& [channels, convs] :
+         {std::pair{64, 2}, {128, 2}, {256, 3}, {512, 3}, {512, 3}}) {
       for (int conv = 0; conv < convs; ++conv, number += 2) {
-        x = features.relu(features.conv(std::to_string(number), x, {.channels = channels, .kernel = 3, .bias = true}));
+        x = features.relu(features.conv(std::to_string(number), x,
+                                        {.channels = channels, .kernel = 3, .bias = true}));
       }
       x = features.pool(x, {.takes_max = true, .kernel = 2, .stride = 2});
       ++number;
     }
     x = model.flatten(model.adaptive_pool(x, 7));
     const auto dense = [&](const char* name, int64_t width) {
-      return model["classifier"].linear(name, x, {.width = width, .initializer = Initializer::normal(0.01)});
+      return model["classifier"].linear(name, x,
+                                        {.width = width, .initializer = Initializer::normal(0.01)});
     };
     for (const char* name : {"0", "3"}) x = model.dropout(model.relu(dense(name, 4096)), dropout_);
     return dense("6", model.signature().outputs);
@@ -33,8 +36,10 @@ class Vgg16 : public Model {
   Recipe recipe() const override { return imagenet_recipe(*this, 224, 0.005); }
 
   std::string own_name(const std::string& name) const override {
-    for (const auto& [timm, ours] : {std::pair<std::string, std::string>{"pre_logits.fc1.", "classifier.0."},
-                                     {"pre_logits.fc2.", "classifier.3."}, {"head.fc.", "classifier.6."}}) {
+    for (const auto& [timm, ours] :
+         {std::pair<std::string, std::string>{"pre_logits.fc1.", "classifier.0."},
+          {"pre_logits.fc2.", "classifier.3."},
+          {"head.fc.", "classifier.6."}}) {
       if (name.starts_with(timm)) return ours + name.substr(timm.size());
     }
     return name;

@@ -22,9 +22,12 @@ class WideDeep : public Model {
       embedded.push_back(rows[0]);
       terms.push_back(model.fold(rows[1], outputs));
     }
-    if (!inputs.crosses.empty()) terms.push_back(model.fold(model.embeddings(inputs.crosses, {outputs})[0], outputs));
-    for (const Value& x : inputs.dense) terms.push_back(model.linear("wide", x, {.width = outputs, .bias = false}));
-    terms.push_back(model.linear("head", tower_.build(model, inputs.beside_dense(model, embedded)), {.width = outputs}));
+    if (!inputs.crosses.empty())
+      terms.push_back(model.fold(model.embeddings(inputs.crosses, {outputs})[0], outputs));
+    for (const Value& x : inputs.dense)
+      terms.push_back(model.linear("wide", x, {.width = outputs, .bias = false}));
+    terms.push_back(model.linear("head", tower_.build(model, inputs.beside_dense(model, embedded)),
+                                 {.width = outputs}));
     return sum(model, terms);
   }
 

@@ -1,8 +1,8 @@
 """Times disttrain's readers beside pandas and torchvision, in turns.
 
-  tables   raw Criteo rows until they are ready to train, at one and ten million
-  capped   training on a set several times larger than a memory cap (needs root)
-  images   loading and augmenting JPEGs from a folder of classes
+tables   raw Criteo rows until they are ready to train, at one and ten million
+capped   training on a set several times larger than a memory cap (needs root)
+images   loading and augmenting JPEGs from a folder of classes
 """
 
 import argparse
@@ -125,7 +125,10 @@ def capped(folder: Path, megabytes: int = 500, copies: int = 14) -> None:
         group.rmdir()
     summary = json.loads((folder / "run" / "summary.json").read_text())
     parsed = max(Path(os.environ["DISTTRAIN_CACHE"]).glob("data/criteo-*/content"))
-    print(f"{parsed.stat().st_size / MILLION:,.0f} MB parsed and trained under {megabytes} MB:", end=" ")
+    print(
+        f"{parsed.stat().st_size / MILLION:,.0f} MB parsed and trained under {megabytes} MB:",
+        end=" ",
+    )
     print(f"{summary['samples_per_second']:,.0f} samples/s;", end=" ")
     print(f"{train(config)['samples_per_second']:,.0f} with no cap")
 

@@ -50,6 +50,9 @@ def make_network(name: str, images: Tensor) -> nn.Module:
     if name == "inception_v3":
         options |= {"aux_logits": False, "init_weights": True}
     network = torchvision.models.get_model(name, num_classes=CLASSES, **options)
+    for key, values in network.named_parameters():  # or rounding alone would move a step by a tenth
+        if key.endswith("bn2.weight" if name in ("resnet18", "resnet34") else "bn3.weight"):
+            values.data.fill_(0.1)
     torch.optim.swa_utils.update_bn([images], network)
     return network
 

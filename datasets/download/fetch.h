@@ -16,7 +16,8 @@ struct RemoteFile {
 
 // Makes `folder` hold the files, checked, and each archive unpacked beside itself. Of all the
 // processes that call this, one does the work. With a `mirror`, the files come from under that URL.
-void fetch(const std::vector<RemoteFile>& files, const fs::path& folder, const std::string& mirror = "");
+void fetch(const std::vector<RemoteFile>& files, const fs::path& folder,
+           const std::string& mirror = "");
 
 // These three need libraries that a build may leave out, and then throw an Error.
 void download(const std::string& url, const fs::path& path);

@@ -26,15 +26,21 @@ class KnownReader : public Reader {
     return format_->sources();
   }
 
-  void parse(ArrayWriter& arrays, const Arrays* earlier) const override { format_->parse(arrays, earlier); }
-  std::unique_ptr<Dataset> open(const Arrays& arrays) const override { return format_->open(arrays); }
+  void parse(ArrayWriter& arrays, const Arrays* earlier) const override {
+    format_->parse(arrays, earlier);
+  }
+  std::unique_ptr<Dataset> open(const Arrays& arrays) const override {
+    return format_->open(arrays);
+  }
   Words options_of_open() const override { return format_->options_of_open(); }
 
  private:
   fs::path fetched() const {
     const fs::path folder = cache_folder() / "downloads" / data_.type.name;
     const char* mirror = std::getenv("DISTTRAIN_MIRROR");
-    fetch(data_.files, folder, mirror == nullptr || *mirror == '\0' ? "" : fmt::format("{}/{}", mirror, data_.type.name));
+    fetch(
+        data_.files, folder,
+        mirror == nullptr || *mirror == '\0' ? "" : fmt::format("{}/{}", mirror, data_.type.name));
     return folder / data_.folder;
   }
 
@@ -46,6 +52,8 @@ class KnownReader : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> make_known_reader(const KnownData& data) { return std::make_unique<KnownReader>(data); }
+std::unique_ptr<Reader> make_known_reader(const KnownData& data) {
+  return std::make_unique<KnownReader>(data);
+}
 
 }  // namespace disttrain

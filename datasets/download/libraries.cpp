@@ -42,7 +42,8 @@ struct Transfer {
     }
   }
 
-  static int report(Transfer* self, curl_off_t total, curl_off_t done, curl_off_t /*to_send*/, curl_off_t /*sent*/) {
+  static int report(Transfer* self, curl_off_t total, curl_off_t done, curl_off_t /*to_send*/,
+                    curl_off_t /*sent*/) {
     if (total <= 0 || !self->line.is_due()) return 0;
     const auto all = static_cast<double>(total);
     const auto some = static_cast<double>(done);
@@ -59,7 +60,9 @@ void download(const std::string& url, const fs::path& path) {
   Transfer transfer{File(path, O_WRONLY | O_CREAT | O_EXCL)};
   std::array<char, CURL_ERROR_SIZE> message{};
   const auto curl = owning(curl_easy_init(), curl_easy_cleanup);
-  const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(curl.get(), option, value); };
+  const auto set = [&](CURLoption option, auto value) {
+    curl_easy_setopt(curl.get(), option, value);
+  };
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   set(CURLOPT_FOLLOWLOCATION, 1L);
@@ -79,13 +82,16 @@ void download(const std::string& url, const fs::path& path) {
   const CURLcode result = curl_easy_perform(curl.get());
   ProgressLine::clear();
   if (transfer.failure) std::rethrow_exception(transfer.failure);
-  if (result != CURLE_OK) throw Error("{}", message[0] != '\0' ? message.data() : curl_easy_strerror(result));
+  if (result != CURLE_OK)
+    throw Error("{}", message[0] != '\0' ? message.data() : curl_easy_strerror(result));
 }
 
 std::string sha256_of(const fs::path& path) {
   const auto context = owning(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr);
-  File(path, O_RDONLY).for_each_block([&](Bytes block) { EVP_DigestUpdate(context.get(), block.data(), block.size()); });
+  File(path, O_RDONLY).for_each_block([&](Bytes block) {
+    EVP_DigestUpdate(context.get(), block.data(), block.size());
+  });
   std::array<unsigned char, 32> digest{};
   EVP_DigestFinal_ex(context.get(), digest.data(), nullptr);
   return fmt::format("{:02x}", fmt::join(digest, ""));
@@ -96,7 +102,8 @@ void unpack(const fs::path& archive, const fs::path& folder) {
   const auto check = [&](la_ssize_t status) {
     if (status >= ARCHIVE_WARN && status != ARCHIVE_RETRY) return status;
     const char* message = archive_error_string(reader.get());
-    throw InputError("cannot unpack {}: {}", archive.string(), message != nullptr ? message : "it is damaged");
+    throw InputError("cannot unpack {}: {}", archive.string(),
+                     message != nullptr ? message : "it is damaged");
   };
   archive_read_support_filter_gzip(reader.get());
   archive_read_support_format_tar(reader.get());
@@ -104,13 +111,17 @@ void unpack(const fs::path& archive, const fs::path& folder) {
   std::vector<char> block(1 << 18);
   check(archive_read_open_filename(reader.get(), archive.c_str(), block.size()));
 
-  for (archive_entry* entry = nullptr; check(archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
+  for (archive_entry* entry = nullptr;
+       check(archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
     const char* written = archive_entry_pathname(entry);
     const fs::path name = written != nullptr ? written : "";
     if (archive_entry_filetype(entry) == AE_IFDIR) continue;
-    const bool is_plain = archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr;
-    if (!is_plain || !name.has_filename() || name.is_absolute() || std::ranges::find(name, "..") != name.end()) {
-      throw InputError("cannot unpack {}: {} is a link, or lies outside the folder", archive.string(), excerpt(name.string()));
+    const bool is_plain =
+        archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr;
+    if (!is_plain || !name.has_filename() || name.is_absolute() ||
+        std::ranges::find(name, "..") != name.end()) {
+      throw InputError("cannot unpack {}: {} is a link, or lies outside the folder",
+                       archive.string(), excerpt(name.string()));
     }
     make_folders((folder / name).parent_path());
     const File file(folder / name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
@@ -129,7 +140,9 @@ namespace disttrain {
 namespace {
 
 [[noreturn]] void refuse() {
-  throw InputError("this disttrain was built without DISTTRAIN_DOWNLOAD: get the data yourself, and set dataset.path");
+  throw InputError(
+      "this disttrain was built without DISTTRAIN_DOWNLOAD: get the data yourself, and set "
+      "dataset.path");
 }
 
 }  // namespace

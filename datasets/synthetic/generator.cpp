@@ -18,7 +18,8 @@ int64_t draw_skewed(Random random, int64_t limit) {
   return std::min(draw, limit) - 1;
 }
 
-void write_numbered_ids(std::vector<int64_t> ids, const std::string& name, ArrayWriter& arrays, const Arrays* earlier) {
+void write_numbered_ids(std::vector<int64_t> ids, const std::string& name, ArrayWriter& arrays,
+                        const Arrays* earlier) {
   if (earlier == nullptr) return arrays.add("fitted." + name + "_ids", std::move(ids));
   StringIndex spelled;
   for (const int64_t id : ids) spelled.add(std::to_string(id));
@@ -29,11 +30,14 @@ void write_numbered_ids(std::vector<int64_t> ids, const std::string& name, Array
 
 double Generator::values() const {
   if (kind == Kind::ratings) return static_cast<double>(samples);
-  const int64_t width = kind == Kind::images ? image_size * image_size * channels : kind == Kind::text ? length : features + id_count();
+  const int64_t width = kind == Kind::images ? image_size * image_size * channels
+                        : kind == Kind::text ? length
+                                             : features + id_count();
   return static_cast<double>(total()) * static_cast<double>(width);
 }
 
-int64_t Generator::pick(Random whether, Random which, int64_t limit, int64_t group, int64_t groups, float often) const {
+int64_t Generator::pick(Random whether, Random which, int64_t limit, int64_t group, int64_t groups,
+                        float often) const {
   const int64_t id = skewed ? draw_skewed(which, limit) : which.below(limit);
   const int64_t moved = id - id % groups + group;
   return whether.uniform() < often && moved < limit ? moved : id;
@@ -45,7 +49,8 @@ float Generator::fill_features(int64_t row, std::span<float> out) const {
   const auto spread = static_cast<float>(noise);
   if (kind != Kind::regression) {
     const Random centre = random("centres")[row % classes];
-    for (int64_t i = 0; i < std::ssize(out); ++i) out[i] = centre[i].normal() + 2 * spread * draws[i].normal();
+    for (int64_t i = 0; i < std::ssize(out); ++i)
+      out[i] = centre[i].normal() + 2 * spread * draws[i].normal();
     return static_cast<float>(row % classes);
   }
   const Random slopes = random("slopes");
@@ -55,12 +60,14 @@ float Generator::fill_features(int64_t row, std::span<float> out) const {
 }
 
 // Some of a row's ids give its class away.
-std::span<int32_t> Generator::draw_ids(ArrayWriter& arrays, int64_t per_row, std::string_view purpose) const {
+std::span<int32_t> Generator::draw_ids(ArrayWriter& arrays, int64_t per_row,
+                                       std::string_view purpose) const {
   const std::span<int32_t> ids = arrays.scratch<int32_t>(total() * per_row);
   const Random all = random(purpose);
   const auto often = static_cast<float>(0.6 / (1 + noise));
   for (int64_t at = 0; at < std::ssize(ids); ++at) {
-    ids[at] = static_cast<int32_t>(pick(all[at][0], all[at][1], categories, at / per_row % classes, classes, often));
+    ids[at] = static_cast<int32_t>(
+        pick(all[at][0], all[at][1], categories, at / per_row % classes, classes, often));
   }
   return ids;
 }
@@ -74,7 +81,8 @@ void Generator::write_rows(ArrayWriter& arrays) const {
   const int64_t width = kind == Kind::text ? 0 : features;
   const std::span<float> dense = arrays.scratch<float>(total() * width);
   const std::span<float> labels = arrays.scratch<float>(total());
-  for (int64_t row = 0; row < total(); ++row) labels[row] = fill_features(row, dense.subspan(row * width, width));
+  for (int64_t row = 0; row < total(); ++row)
+    labels[row] = fill_features(row, dense.subspan(row * width, width));
   arrays.add(dense_input, dense);
   arrays.add("labels", labels);
   arrays.add("ids", draw_ids(arrays, id_count(), "ids"));
@@ -94,7 +102,8 @@ void Generator::write_rows(ArrayWriter& arrays) const {
   write_signature(Signature::of(inputs, kind == Kind::regression ? 0 : classes), arrays);
 }
 
-// A class's pattern is a small tile, repeated, so that both convolutions and dense layers can find it.
+// A class's pattern is a small tile, repeated, so that both convolutions and dense layers can find
+// it.
 void Generator::write_images(ArrayWriter& arrays, const Arrays* earlier) const {
   constexpr int64_t tile = 4;
   ImageCollection images;
@@ -107,7 +116,8 @@ void Generator::write_images(ArrayWriter& arrays, const Arrays* earlier) const {
     const Random centre = random("centres")[row % classes];
     for (int64_t i = 0; i < images.size.area() * channels; ++i) {
       const int64_t pixel = i / channels;
-      const float pattern = centre[pixel / image_size % tile][pixel % image_size % tile][i % channels].normal();
+      const float pattern =
+          centre[pixel / image_size % tile][pixel % image_size % tile][i % channels].normal();
       const float value = pattern + 2 * static_cast<float>(noise) * draws[i].normal();
       images.pixels.push_back(static_cast<uint8_t>(std::clamp(128 + 24 * value, 0.F, 255.F)));
     }
@@ -125,7 +135,8 @@ void Generator::write_events(ArrayWriter& arrays, const Arrays* earlier) const {
     const int64_t user = index * users / samples;
     if (user_ids.empty() || user_ids.back() != user) user_ids.push_back(user);
     const int64_t item = pick(draws[index][0], draws[index][1], items, user % tastes, tastes);
-    events[index] = {static_cast<int32_t>(user_ids.size() - 1), static_cast<int32_t>(item), static_cast<double>(index)};
+    events[index] = {static_cast<int32_t>(user_ids.size() - 1), static_cast<int32_t>(item),
+                     static_cast<double>(index)};
   }
   write_interactions({events, std::ssize(user_ids), items}, holdout, arrays);
   std::vector<int64_t> item_ids(items);
@@ -142,7 +153,8 @@ void Generator::write_graph(ArrayWriter& arrays) const {
   for (int64_t index = 0; index < edges; ++index) {
     const Random edge = draws[index];
     const int64_t from = edge[0].below(total());
-    all[index] = {static_cast<int32_t>(pick(edge[1], edge[2], total(), from % classes, classes)), static_cast<int32_t>(from)};
+    all[index] = {static_cast<int32_t>(pick(edge[1], edge[2], total(), from % classes, classes)),
+                  static_cast<int32_t>(from)};
   }
   write_edges(all, total(), /*directed=*/false, arrays);
 }

@@ -39,7 +39,8 @@ struct Generator {
  private:
   Random random(std::string_view purpose) const { return Random(holdout.seed)[purpose]; }
   // An id below `limit` that is `group` modulo `groups` at least a share `often` of the time.
-  int64_t pick(Random whether, Random which, int64_t limit, int64_t group, int64_t groups, float often = 0.8F) const;
+  int64_t pick(Random whether, Random which, int64_t limit, int64_t group, int64_t groups,
+               float often = 0.8F) const;
   float fill_features(int64_t row, std::span<float> out) const;
   std::span<int32_t> draw_ids(ArrayWriter& arrays, int64_t per_row, std::string_view purpose) const;
 };

@@ -14,22 +14,31 @@ class SyntheticReader : public Reader {
  public:
   void declare(Options& options) override {
     constexpr Bounds count{.min = 1, .max = 2e8};
-    options.add_choice("kind", data_.kind, "What to generate.",
-                       {"classification", "regression", "table", "text", "images", "ratings", "graph"});
-    options.add("samples", data_.samples, "Training rows, texts, images or nodes; for ratings, events.", count);
-    options.add("test_samples", data_.test_samples, "Test samples. Ratings hold out one item a user instead.", {.max = 1e8});
+    options.add_choice(
+        "kind", data_.kind, "What to generate.",
+        {"classification", "regression", "table", "text", "images", "ratings", "graph"});
+    options.add("samples", data_.samples,
+                "Training rows, texts, images or nodes; for ratings, events.", count);
+    options.add("test_samples", data_.test_samples,
+                "Test samples. Ratings hold out one item a user instead.", {.max = 1e8});
     options.add("features", data_.features, "Numbers in a row or a node.", {.max = 2e8});
-    options.add("id_columns", data_.id_columns, "Categorical columns of a row or a node. By default 8 for a table, or else none.", {.max = 1000});
-    options.add("categories", data_.categories, "Values of each such column, or words in all.", {.min = 1, .max = 2e9});
+    options.add("id_columns", data_.id_columns,
+                "Categorical columns of a row or a node. By default 8 for a table, or else none.",
+                {.max = 1000});
+    options.add("categories", data_.categories, "Values of each such column, or words in all.",
+                {.min = 1, .max = 2e9});
     options.add("length", data_.length, "Words in a text.", count);
-    options.add("classes", data_.classes, "Classes of rows, texts, images or nodes.", {.min = 2, .max = 1e6});
+    options.add("classes", data_.classes, "Classes of rows, texts, images or nodes.",
+                {.min = 2, .max = 1e6});
     options.add("noise", data_.noise, "Scales the noise that hides the pattern.", {.max = 1e3});
-    options.add("image_size", data_.image_size, "Height and width of an image.", {.min = 1, .max = 4096});
+    options.add("image_size", data_.image_size, "Height and width of an image.",
+                {.min = 1, .max = 4096});
     options.add("channels", data_.channels, "Channels of an image.", {.min = 1, .max = 64});
     options.add("augment", images_.augment, "Random changes to training images.");
     options.add("users", data_.users, "Users, for ratings.", count);
     options.add("items", data_.items, "Items, for ratings.", {.min = 2, .max = 2e8});
-    options.add("skewed", data_.skewed, "A few ids, items or nodes are hot, as in real logs; or else all are alike.");
+    options.add("skewed", data_.skewed,
+                "A few ids, items or nodes are hot, as in real logs; or else all are alike.");
     ranking_.declare(options);
     options.add("edges", data_.edges, "Edges, for a graph.", {.max = 2e8});
     sampling_.declare(options);
@@ -38,7 +47,8 @@ class SyntheticReader : public Reader {
 
   void check() const override {
     constexpr double most_values = 2e9;
-    if (data_.values() > most_values) throw OptionError("samples", "that is more than the limit of {:g} values", most_values);
+    if (data_.values() > most_values)
+      throw OptionError("samples", "that is more than the limit of {:g} values", most_values);
     if (data_.values() == 0 || (data_.kind == Kind::regression && data_.features == 0)) {
       throw OptionError("features", "with none, there is nothing to learn from");
     }
@@ -68,7 +78,9 @@ class SyntheticReader : public Reader {
     return data_.kind == Kind::graph ? open_node_graph(arrays, sampling_) : open_samples(arrays);
   }
 
-  Words options_of_open() const override { return {"augment", "negatives", "rank_all_items", "fanouts"}; }
+  Words options_of_open() const override {
+    return {"augment", "negatives", "rank_all_items", "fanouts"};
+  }
 
  private:
   Generator data_;

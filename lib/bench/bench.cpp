@@ -69,7 +69,7 @@ void try_once(Candidate& candidate, Catalogues catalogues, int64_t warmup, int64
     settings.epochs = std::max(settings.epochs, divide_up(warmup + steps, steps_an_epoch));
     settings.max_steps = warmup + steps;
     settings.max_seconds.reset();
- settings.checkpoint = {};
+    settings.checkpoint = {};
     settings.cluster.evaluator = false;
     settings.cluster.max_restarts = 0;
     const Launched launched = launch(job, {.trial_warmup = warmup});

@@ -126,7 +126,8 @@ void Checkpoint::read(const TensorRows& wanted) const {
   }
 }
 
-void Checkpoint::export_tensors(const std::vector<std::string>& names, const fs::path& path, const Metadata& metadata) const {
+void Checkpoint::export_tensors(const std::vector<std::string>& names, const fs::path& path,
+                                const Metadata& metadata) const {
   std::vector<TensorInfo> infos;
   for (const std::string& name : names) infos.push_back({.name = name, .shape = saved(name).shape});
   const Draft draft(path);

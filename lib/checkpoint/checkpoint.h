@@ -37,10 +37,11 @@ class Checkpoint {
 
   bool has(const std::string& name) const { return tensors_.contains(name); }
   const Shape& shape_of(const std::string& name) const { return saved(name).shape; }
- void read(const TensorRows& wanted) const;
+  void read(const TensorRows& wanted) const;
 
   // Writes these tensors, whole, to one safetensors file, a chunk at a time.
-  void export_tensors(const std::vector<std::string>& names, const fs::path& path, const Metadata& metadata) const;
+  void export_tensors(const std::vector<std::string>& names, const fs::path& path,
+                      const Metadata& metadata) const;
 
  private:
   struct Saved {

@@ -112,7 +112,7 @@ void CheckpointHistory::prune(int64_t keep, std::string_view metric, int64_t spa
   if (std::ssize(all) <= keep) return;
   const std::optional<RatedStep> top = best(metric);
   for (const int64_t step : all | std::views::reverse | std::views::drop(keep)) {
- if (step == spared) continue;
+    if (step == spared) continue;
     const File folder(path_for(step), O_RDONLY);
     // A file system that cannot lock folders just has no pins.
     if (::flock(folder.descriptor().get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)

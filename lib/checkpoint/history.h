@@ -53,7 +53,8 @@ class CheckpointHistory {
   void rate(int64_t step, const Rating& rating, std::string_view rater) const;
   std::optional<RatedStep> best(std::string_view metric) const;
 
-  // Removes all but the newest `keep`, the best by `metric`, the step `spared`, and those that are pinned.
+  // Removes all but the newest `keep`, the best by `metric`, the step `spared`, and those that are
+  // pinned.
   void prune(int64_t keep, std::string_view metric, int64_t spared = 0) const;
 
   // Removes what interrupted saves left.

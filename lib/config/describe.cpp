@@ -26,7 +26,7 @@ Json value_of(const Option& option) {
       Overloaded{[](auto* plain) { return Json(*plain); },
                  []<class T>(std::optional<T>* maybe) { return *maybe ? Json(**maybe) : Json(); },
                  [](std::string* text) { return text->empty() ? Json() : Json(*text); },
-[](fs::path* path) { return path->empty() ? Json() : Json(path->string()); },
+                 [](fs::path* path) { return path->empty() ? Json() : Json(path->string()); },
                  [](NumberOrWord* either) {
                    return either->word.empty() ? Json(either->number) : Json(either->word);
                  },
@@ -37,13 +37,14 @@ Json value_of(const Option& option) {
                  },
                  [&](const Option::Choice& choice) { return Json(option.words[choice.get()]); },
                  [](Configurable* section) { return shortest_form(*section); },
- [](const Option::Collection& collection) {
-   Json all = collection.keyed ? Json::object() : Json::array();
-   for (const Option& element : collection.elements()) {
-     (collection.keyed ? all[element.name] : all.emplace_back()) = value_of(element);
-   }
-   return all;
- },
+                 [](const Option::Collection& collection) {
+                   Json all = collection.keyed ? Json::object() : Json::array();
+                   for (const Option& element : collection.elements()) {
+                     (collection.keyed ? all[element.name] : all.emplace_back()) =
+                         value_of(element);
+                   }
+                   return all;
+                 },
                  [](const Option::TypedSection& section) {
                    if (section.type->empty()) return Json();
                    Json fields{{"type", *section.type}};
@@ -126,7 +127,8 @@ class Reference {
 // Declaring options changes nothing, and they are only read here.
 Json write_options(const Configurable& settings) {
   Json fields = Json::object();
-  for (const Option& option : Options::of(const_cast<Configurable&>(settings))) fields[option.name] = value_of(option);
+  for (const Option& option : Options::of(const_cast<Configurable&>(settings)))
+    fields[option.name] = value_of(option);
   return fields;
 }
 
@@ -143,13 +145,18 @@ std::string describe_values(const Option& option) {
                  [&](std::optional<double>*) { return "a number" + bounds + ", or null"; },
                  [&](std::vector<int64_t>*) { return "a list of whole numbers" + bounds; },
                  [&](std::vector<double>*) { return "a list of numbers" + bounds; },
- [](std::optional<bool>*) -> std::string { return "true, false or null"; },
- [](Words*) -> std::string { return "a list of names, or one"; },
- [](const Option::Collection& collection) -> std::string { return collection.keyed ? "an object" : "a list"; },
- [&](NumberOrWord*) { return "a number" + bounds + ", or one of " + words; },
+                 [](std::optional<bool>*) -> std::string { return "true, false or null"; },
+                 [](Words*) -> std::string { return "a list of names, or one"; },
+                 [](const Option::Collection& collection) -> std::string {
+                   return collection.keyed ? "an object" : "a list";
+                 },
+                 [&](NumberOrWord*) { return "a number" + bounds + ", or one of " + words; },
                  [&](WordMap*) { return "an object whose values are " + words; },
                  [&](const Option::Choice&) { return "one of " + words; },
-                 [](Configurable* section) -> std::string { return section->option_for(0) != nullptr ? "a section, or its short form" : "a section"; },
+                 [](Configurable* section) -> std::string {
+                   return section->option_for(0) != nullptr ? "a section, or its short form"
+                                                            : "a section";
+                 },
                  [](const Option::TypedSection&) -> std::string {
                    return "a type's name, or a section with a \"type\"";
                  }},

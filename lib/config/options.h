@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -121,10 +121,10 @@ struct Option {
     std::function<Option(const std::string& key)> append;  // valid until the next call
     std::function<std::vector<Option>()> elements;
   };
-  using Target = std::variant<bool*, int64_t*, double*, std::string*, fs::path*, std::optional<bool>*,
-                   std::optional<int64_t>*, std::optional<double>*, std::vector<int64_t>*,
-                   std::vector<double>*, Words*, NumberOrWord*, WordMap*, Choice, Configurable*,
-                   TypedSection, Collection>;
+  using Target = std::variant<bool*, int64_t*, double*, std::string*, fs::path*,
+                              std::optional<bool>*, std::optional<int64_t>*, std::optional<double>*,
+                              std::vector<int64_t>*, std::vector<double>*, Words*, NumberOrWord*,
+                              WordMap*, Choice, Configurable*, TypedSection, Collection>;
 
   std::string name;
   std::string help;

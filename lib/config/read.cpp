@@ -113,7 +113,7 @@ class ValueReader {
 
   void operator()(const Option::TypedSection& section) const {
     const Json rest = select(section);
- read_section(document_, key_, rest, *section.current(), *section.type);
+    read_section(document_, key_, rest, *section.current(), *section.type);
   }
 
   // Returns the section's other keys.
@@ -141,7 +141,7 @@ class ValueReader {
     });
     if (found == section.types.end()) reject_word(key, word, names);
     // A type that is selected already keeps the defaults that were set for it.
- if (found->name != *section.type) section.select(found - section.types.begin());
+    if (found->name != *section.type) section.select(found - section.types.begin());
   }
 
   bool is_none() const { return value_.is_null() && !option_.required; }
@@ -174,8 +174,8 @@ class ValueReader {
     const std::string* typed = document_.typed_text(key_);
     if (typed != nullptr && value_.is_number()) return *typed;
     if (value_.is_number() && option_.takes_numbers) return value_.dump();
- if (!value_.is_string()) reject();
- std::string text = value_;
+    if (!value_.is_string()) reject();
+    std::string text = value_;
     if (text.empty() || text.find('\0') != std::string::npos) reject();
     return text;
   }
@@ -253,7 +253,8 @@ void select_option(const Document& document, Configurable& settings, const std::
   const std::vector<Option> options = Options::of(settings);
   const Option& option = *std::ranges::find(options, name, &Option::name);
   if (!document.root().contains(name)) return read_value(document, "", document.root(), option);
-  ValueReader(document, name, document.root()[name], option).select(std::get<Option::TypedSection>(option.target));
+  ValueReader(document, name, document.root()[name], option)
+      .select(std::get<Option::TypedSection>(option.target));
 }
 
 }  // namespace disttrain

@@ -32,12 +32,13 @@ int64_t byte_size(const TensorInfo& tensor) {
 
 int64_t dtype_size(std::string_view dtype) {
   if (dtype == "I64" || dtype == "U64" || dtype == "F64") return 8;
-if (dtype == "F32" || dtype == "I32") return 4;
-if (dtype == "F16" || dtype == "BF16") return 2;
-return dtype == "U8" || dtype == "BOOL" ? 1 : 0;
+  if (dtype == "F32" || dtype == "I32") return 4;
+  if (dtype == "F16" || dtype == "BF16") return 2;
+  return dtype == "U8" || dtype == "BOOL" ? 1 : 0;
 }
 
-SafetensorsWriter::SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors, const Metadata& metadata)
+SafetensorsWriter::SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors,
+                                     const Metadata& metadata)
     : file_(path, O_WRONLY | O_CREAT | O_EXCL) {
   Json header{{"__metadata__", {{"format", "pt"}}}};
   for (const auto& [key, value] : metadata) header["__metadata__"][key] = value;
@@ -81,9 +82,9 @@ SafetensorsFile::SafetensorsFile(const fs::path& path) : file_(path, O_RDONLY) {
   try {
     for (const auto& [name, fields] : header.items()) {
       if (name == "__metadata__") {
- metadata_ = fields.get<Metadata>();
- continue;
-}
+        metadata_ = fields.get<Metadata>();
+        continue;
+      }
       TensorInfo info{name, fields.at("dtype"), fields.at("shape")};
       const int64_t begin = fields.at("data_offsets").at(0);
       const int64_t end = fields.at("data_offsets").at(1);

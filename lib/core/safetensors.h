@@ -43,7 +43,8 @@ using Metadata = std::map<std::string, std::string>;
 // Streams tensors into a new file, so that none need be in memory whole.
 class SafetensorsWriter {
  public:
-  SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors, const Metadata& metadata = {});
+  SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors,
+                    const Metadata& metadata = {});
 
   // The tensors' bytes, in the order given to the constructor, in pieces of any size.
   void append(Bytes bytes);

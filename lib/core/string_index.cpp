@@ -17,8 +17,9 @@ int32_t StringIndex::insert(Slot& slot, uint64_t key, std::string_view text) {
   starts_.push_back(std::ssize(text_));
   if (2 * starts_.size() <= slots_.size()) return number;
 
-  --shift_;
-  for (const Slot& moved : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+  const int doublings = slots_.size() < 1 << 14 ? 2 : 1;  // small tables are many, and cheap
+  shift_ -= doublings;
+  for (const Slot& moved : std::exchange(slots_, std::vector<Slot>(slots_.size() << doublings))) {
     if (moved.number < 0) continue;
     size_t at = home_of(moved.key);
     while (slots_[at].number >= 0) at = (at + 1) & (slots_.size() - 1);

@@ -31,8 +31,6 @@ class StringIndex {
   // All the strings, one after another.
   std::string_view all() const { return text_; }
 
-  
-
  private:
   struct Slot {
     uint64_t key = 0;

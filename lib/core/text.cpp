@@ -6,8 +6,8 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <span>
 #include <cctype>
+#include <span>
 
 namespace disttrain {
 

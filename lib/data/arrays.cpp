@@ -1,7 +1,6 @@
 #include "data/arrays.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -37,10 +36,16 @@ std::string ArrayWriter::write(const fs::path& path) {
   for (const Array& array : arrays_) {
     writer.append(array.bytes);
     if (array.spooled == nullptr) continue;
-    array.spooled->for_each_block([&](Bytes block) { writer.append(block); });
-    if (::ftruncate(array.spooled->descriptor().get(), 0) != 0) {
-      throw_errno("cannot write {}", path.string());
-    }
+    int64_t copied = 0;
+    array.spooled->for_each_block([&](Bytes block) {
+      writer.append(block);
+      // Where the file system can, the space goes back at once, so that the data is never on disk
+      // twice.
+      constexpr int64_t stretch = 32 << 20;
+      if ((copied += std::ssize(block)) % stretch != 0) return;
+      ::fallocate(array.spooled->descriptor().get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  copied - stretch, stretch);
+    });
   }
   return writer.finish();
 }

@@ -117,7 +117,8 @@ CacheEntry cached(std::string_view kind, const Json& key, const std::vector<fs::
   return entry;
 }
 
-CacheLease::CacheLease() : limit_(size_limit()), lock_(entries_folder() / ".lock", O_RDWR | O_CREAT) {
+CacheLease::CacheLease()
+    : limit_(size_limit()), lock_(entries_folder() / ".lock", O_RDWR | O_CREAT) {
   lock_.lock(/*wait=*/true, /*shared=*/true);
 }
 
@@ -134,7 +135,7 @@ void CacheLease::end(const fs::path& spared) const {
   std::error_code error;  // the user may be deleting the cache
   for (const auto& entry : fs::directory_iterator(lock_.path().parent_path(), error)) {
     if (entry.path() == lock_.path()) continue;
- if (entry.path().extension() == ".lock" || Draft::is_draft(entry.path())) {
+    if (entry.path().extension() == ".lock" || Draft::is_draft(entry.path())) {
       fs::remove_all(entry.path(), error);
       continue;
     }

@@ -59,7 +59,8 @@ void Holdout::declare(Options& options) {
 
 void Holdout::refuse_columns() const {
   if (validation.column().empty()) return;
-  throw OptionError("validation", "this data has no columns to divide it by: give a share or a path");
+  throw OptionError("validation",
+                    "this data has no columns to divide it by: give a share or a path");
 }
 
 void Holdout::refuse_path() const {

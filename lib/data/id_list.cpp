@@ -95,11 +95,12 @@ IdRows number_ids(const StringIndex& found, const std::string& name, const Array
       fresh.push_back(number);
     }
   }
-  std::ranges::sort(fresh, name == class_list ? is_class_before : is_shorter_or_before, [&](int32_t number) { return found[number]; });
+  std::ranges::sort(fresh, name == class_list ? is_class_before : is_shorter_or_before,
+                    [&](int32_t number) { return found[number]; });
   for (const int32_t number : fresh) made.rows[number] = made.ids.add(found[number]);
   if (earlier != nullptr) {
-    remarks.push_back({false, fmt::format("warm      {}: {} known, {} new, {} absent and kept", name,
-                                          with_commas(kept), with_commas(std::ssize(fresh)),
+    remarks.push_back({false, fmt::format("warm      {}: {} known, {} new, {} absent and kept",
+                                          name, with_commas(kept), with_commas(std::ssize(fresh)),
                                           with_commas(known - kept))});
   }
   return made;

@@ -18,7 +18,8 @@ Box middle_of(Size size, double proportion, double share) {
 void Augmentation::declare(Options& options) {
   options.add("flip", flip, "Mirrors half of the training images.");
   options.add("translate", translate,
-              "Shifts training images by up to this many pixels, repeating their edges.", {.max = 1024});
+              "Shifts training images by up to this many pixels, repeating their edges.",
+              {.max = 1024});
   options.add("pad", pad, "Pads training images with this many black pixels, and crops at random.",
               {.max = 1024});
   options.add("resized_crop", resized_crop,
@@ -28,7 +29,8 @@ void Augmentation::declare(Options& options) {
 }
 
 void Augmentation::check() const {
-  if (translate > 0 && pad > 0) throw OptionError("pad", "this is {}: set it to 0 to use translate", pad);
+  if (translate > 0 && pad > 0)
+    throw OptionError("pad", "this is {}: set it to 0 to use translate", pad);
 }
 
 Box Augmentation::draw_box(Size size, Random random) const {
@@ -60,7 +62,8 @@ void ImageOptions::declare(Options& options) {
               "Each channel's mean, on a scale of 0 to 1. By default, the training part's. With "
               "three, grey images become RGB.",
               {.max = 1});
-  options.add("std", deviation, "Likewise, each channel's standard deviation.", {.min = 1e-6, .max = 1e3});
+  options.add("std", deviation, "Likewise, each channel's standard deviation.",
+              {.min = 1e-6, .max = 1e3});
   options.add("augment", augment, "Random changes to training images.");
 }
 
@@ -70,15 +73,15 @@ void ImageOptions::check() const {
 
 void ImageOptions::prefer(const DataRecipe& recipe) {
   if (recipe.pads_and_flips) {
- augment.flip = true;
- augment.pad = 4;
-}
- if (recipe.imagenet_size == 0) return;
+    augment.flip = true;
+    augment.pad = 4;
+  }
+  if (recipe.imagenet_size == 0) return;
   image_size = recipe.imagenet_size;
   centre_crop = 0.875;
   mean = {0.485, 0.456, 0.406};
   deviation = {0.229, 0.224, 0.225};
- if (recipe.spans_unit_range) mean = deviation = {0.5, 0.5, 0.5};
+  if (recipe.spans_unit_range) mean = deviation = {0.5, 0.5, 0.5};
   augment.flip = true;
   augment.resized_crop = true;
 }

@@ -45,7 +45,8 @@ DISTTRAIN_VECTORIZED void render(PictureView picture, Placing placing, std::span
                              [row](int64_t at) { return at < 0 ? uint8_t{0} : row[at]; });
       row = moved.data();
     }
-    for (int64_t i = 0; i < length; ++i) out[i] = (static_cast<float>(row[i]) - means[i]) * scales[i];
+    for (int64_t i = 0; i < length; ++i)
+      out[i] = (static_cast<float>(row[i]) - means[i]) * scales[i];
   }
 }
 
@@ -86,7 +87,8 @@ class ImageSet : public Dataset {
     const Augmentation& augment = request.split == Split::train ? options_.augment : none;
     const Random random = request.random["augment"];
     for_each_task(divide_up(batch.rows(), per_task), [&](int64_t task) {
-      for (int64_t row = task * per_task; row < std::min(batch.rows(), (task + 1) * per_task); ++row) {
+      for (int64_t row = task * per_task; row < std::min(batch.rows(), (task + 1) * per_task);
+           ++row) {
         draw(batch.samples[row], augment, random[batch.samples[row]], out + row * floats);
       }
     });
@@ -99,14 +101,15 @@ class ImageSet : public Dataset {
 
   void draw(int64_t sample, const Augmentation& augment, Random random, float* out) const {
     const auto choose = [&](Size size) {
-      return augment.resized_crop ? augment.draw_box(size, random[3]) : options_.centre_box(size, size_);
+      return augment.resized_crop ? augment.draw_box(size, random[3])
+                                  : options_.centre_box(size, size_);
     };
     Picture made;
     PictureView picture{};
     if (pixels_.empty()) {
       const std::span<const int64_t> offsets = arrays_.get<int64_t>("files.offsets");
-      const fs::path path =
-          root_ / arrays_.text("files").substr(offsets[sample], offsets[sample + 1] - offsets[sample]);
+      const fs::path path = root_ / arrays_.text("files").substr(
+                                        offsets[sample], offsets[sample + 1] - offsets[sample]);
       made = decode_part(read_text(path, largest_image_file), path, choose, size_);
     } else {
       const int64_t bytes = element_count(stored_);

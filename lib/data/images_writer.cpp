@@ -60,7 +60,8 @@ void read_files(ImageCollection& images, PixelSums& sums, ArrayWriter& arrays) {
     sums.add(picture.view());
     sides.push_back(std::min(picture.size.height, picture.size.width));
   });
-  if (!damaged.empty()) arrays.warn("partly corrupt, and used as far as they decode: " + list_some(damaged));
+  if (!damaged.empty())
+    arrays.warn("partly corrupt, and used as far as they decode: " + list_some(damaged));
   if (pixels && images.size.area() > 0) return;
 
   if (images.size.area() == 0 && !sides.empty()) {
@@ -86,7 +87,8 @@ void write_statistics(const PixelSums& sums, const ImageOptions& options, ArrayW
     std::ranges::copy(earlier->get<float>("pixel_std"), std::back_inserter(deviations));
   } else if (!options.mean.empty()) {
     for (const double mean : options.mean) means.push_back(static_cast<float>(255 * mean));
-    for (const double each : options.deviation) deviations.push_back(static_cast<float>(255 * each));
+    for (const double each : options.deviation)
+      deviations.push_back(static_cast<float>(255 * each));
   } else {
     const auto count = static_cast<double>(sums.count);
     for (size_t channel = 0; channel < sums.values.size(); ++channel) {
@@ -116,7 +118,8 @@ void write_images(ImageCollection images, const ImageOptions& options, const Hol
   if (classes.ids.size() < 2) throw OptionError("path", "the images need at least two classes");
   write_ids(arrays, class_list, classes.ids);
   std::vector<float> labels;
-  for (const int32_t label : images.labels) labels.push_back(static_cast<float>(classes.rows[label]));
+  for (const int32_t label : images.labels)
+    labels.push_back(static_cast<float>(classes.rows[label]));
   arrays.add("labels", std::move(labels));
 
   PixelSums sums(images.channels);
@@ -124,7 +127,8 @@ void write_images(ImageCollection images, const ImageOptions& options, const Hol
     const int64_t bytes = images.size.area() * images.channels;
     for (int64_t index = 0; index < std::ssize(images.splits); ++index) {
       if (images.splits[index] != Split::train) continue;
-      sums.add({images.size, images.channels, std::span(images.pixels).subspan(index * bytes, bytes)});
+      sums.add(
+          {images.size, images.channels, std::span(images.pixels).subspan(index * bytes, bytes)});
     }
     arrays.add("pixels", std::move(images.pixels));
   } else {

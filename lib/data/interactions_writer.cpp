@@ -32,7 +32,8 @@ class Splitter {
         taken_(data.item_count, -1),
         pairs_(arrays, 2 * std::ssize(data.events)),
         held_(arrays, std::ssize(data.events) + std::ssize(data.published)),
-        validation_(arrays, (choice_.is_default() ? 0 : data.user_count) * (1 + ranking_candidates)),
+        validation_(arrays,
+                    (choice_.is_default() ? 0 : data.user_count) * (1 + ranking_candidates)),
         test_(arrays, data.user_count * (1 + ranking_candidates)) {}
 
   void add_user(int32_t user, const PublishedTest* published, bool validates) {
@@ -155,9 +156,10 @@ class Splitter {
           with_commas(replaced_)));
     }
     if (unused_ > 0) {
-      arrays.note(fmt::format("{} held out but not scored: a user has one validation item, and "
-                              "one with no training event has none",
-                              counted(unused_, "event")));
+      arrays.note(
+          fmt::format("{} held out but not scored: a user has one validation item, and "
+                      "one with no training event has none",
+                      counted(unused_, "event")));
     }
     if (short_lists_ > 0) {
       arrays.warn(fmt::format(

@@ -18,7 +18,8 @@ void draw_distinct(std::span<const int32_t> all, int64_t wanted, Random random,
   const auto start = std::ssize(out);
   for (int64_t last = std::ssize(all) - wanted; last < std::ssize(all); ++last) {
     const int64_t drawn = all[random[last].below(last + 1)];
-    out.push_back(std::find(out.begin() + start, out.end(), drawn) == out.end() ? drawn : all[last]);
+    out.push_back(std::find(out.begin() + start, out.end(), drawn) == out.end() ? drawn
+                                                                                : all[last]);
   }
 }
 

@@ -11,10 +11,10 @@ namespace disttrain {
 
 // How a model wants its data where the config does not say.
 struct DataRecipe {
-  int64_t imagenet_size = 0;  // above 0 for ImageNet's preprocessing, at this size
+  int64_t imagenet_size = 0;      // above 0 for ImageNet's preprocessing, at this size
   bool spans_unit_range = false;  // with that: pixels run from -1 to 1
- bool pads_and_flips = false;  // as is usual for small photographs
- bool samples_neighbours = false;
+  bool pads_and_flips = false;    // as is usual for small photographs
+  bool samples_neighbours = false;
   int64_t hops = 0;  // the model's rounds of aggregation
 };
 

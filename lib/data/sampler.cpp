@@ -1,7 +1,6 @@
 #include "data/sampler.h"
 
 #include <algorithm>
-#include <algorithm>
 #include <bit>
 #include <numeric>
 
@@ -55,7 +54,8 @@ void shuffle_in_blocks(Range range, int64_t size, int64_t window, Random random,
   std::vector<int64_t> dealt;
   std::vector<int64_t> places;
   samples.clear();
-  for (int64_t index = std::min(windows - 1, range.begin / block / blocks_per_window); index < windows; ++index) {
+  for (int64_t index = std::min(windows - 1, range.begin / block / blocks_per_window);
+       index < windows; ++index) {
     const Range own = Range{0, blocks}.part(index, windows);
     const int64_t start = own.begin * block;
     const int64_t length = (index + 1 == windows ? size : own.end * block) - start;
@@ -64,8 +64,10 @@ void shuffle_in_blocks(Range range, int64_t size, int64_t window, Random random,
     block_order.take(own, dealt);
     dealt.push_back(blocks);
     Permutation(length, random[index])
-        .take({std::max<int64_t>(range.begin - start, 0), std::min(range.end - start, length)}, places);
-    for (const int64_t place : places) samples.push_back(dealt[place / block] * block + place % block);
+        .take({std::max<int64_t>(range.begin - start, 0), std::min(range.end - start, length)},
+              places);
+    for (const int64_t place : places)
+      samples.push_back(dealt[place / block] * block + place % block);
   }
 }
 

@@ -40,10 +40,13 @@ struct BatchRequest {
   Range share() const { return positions.part(worker, workers); }
 
   // The samples at `range` of a split of `size`. Only training is shuffled. A split of more than
-  // `window` samples is cut into blocks, and each stretch of an epoch mixes a window's worth of them.
-  void samples_at(Range range, int64_t size, std::vector<int64_t>& samples, int64_t window = whole) const;
+  // `window` samples is cut into blocks, and each stretch of an epoch mixes a window's worth of
+  // them.
+  void samples_at(Range range, int64_t size, std::vector<int64_t>& samples,
+                  int64_t window = whole) const;
   // Likewise, from a split's list of samples.
-  void pick(Range range, std::span<const int64_t> list, std::vector<int64_t>& samples, int64_t window = whole) const;
+  void pick(Range range, std::span<const int64_t> list, std::vector<int64_t>& samples,
+            int64_t window = whole) const;
 
   static constexpr int64_t whole = std::numeric_limits<int64_t>::max();
 };

@@ -11,7 +11,7 @@ Vote& Vote::operator+=(const Vote& other) {
   finite = finite && other.finite;
   save = save || other.save;
   stop = stop || other.stop;
- out_of_time = out_of_time || other.out_of_time;
+  out_of_time = out_of_time || other.out_of_time;
   return *this;
 }
 
@@ -144,7 +144,8 @@ float Engine::agree_on_clip() {
   }
   workers_.allreduce(std::span(&squares, 1));
   constexpr double eps = 1e-6;  // as in torch.nn.utils.clip_grad_norm_
-  const auto factor = static_cast<float>(std::min(1.0, plan_.traffic.clip_norm / (std::sqrt(squares) + eps)));
+  const auto factor =
+      static_cast<float>(std::min(1.0, plan_.traffic.clip_norm / (std::sqrt(squares) + eps)));
   servers_.send_clip(factor);
   return factor;
 }
@@ -165,7 +166,8 @@ Vote Engine::commit(Vote vote, Update update) {
   for (const Piece piece : sent_[workers_.rank()])
     holdings_[piece.parameter]->reduce(incoming, plan_.traffic.dense_format());
   if (plan_.traffic.clip_norm > 0) update.clip = agree_on_clip();
- for (const auto& holding : holdings_) { if (holding && holding->parameter().is_trained()) holding->apply(update);
+  for (const auto& holding : holdings_) {
+    if (holding && holding->parameter().is_trained()) holding->apply(update);
   }
   shards_changed_ = true;
   return verdict;

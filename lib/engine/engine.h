@@ -19,7 +19,7 @@ struct Vote {
   bool finite = true;
   bool save = false;
   bool stop = false;
- bool out_of_time = false;
+  bool out_of_time = false;
 
   Vote& operator+=(const Vote& other);
 };
@@ -54,16 +54,16 @@ class Engine {
   void share_buffers();
 
   // Every holder takes its weights from the checkpoint.
- void load(const fs::path& folder);
+  void load(const fs::path& folder);
 
- // Every holder writes its shard into the folder. Worker 0 gets their entries for the manifest.
+  // Every holder writes its shard into the folder. Worker 0 gets their entries for the manifest.
   std::vector<std::string> save(const fs::path& folder);
 
  private:
   std::vector<int> bucketed() const;
   void hold(Piece piece, const Origin& origin);
   void fetch_from_workers();
- float agree_on_clip();
+  float agree_on_clip();
   bool is_table(Piece piece) const { return graph_.parameters[piece.parameter].is_table(); }
   bool is_readable(Piece piece) const { return !readable_[piece.parameter].empty(); }
 

@@ -3,15 +3,16 @@
 #include <span>
 #include <vector>
 
-#include "ops/executor.h"
 #include "core/row_index.h"
+#include "ops/executor.h"
 
 namespace disttrain {
 
 // One batch's use of a table: its distinct rows, grouped by the part of the table that has them.
 class Lookup {
  public:
-  Lookup(const Parameter& table, int parts) : table_rows_(table.row_count()), width_(table.row_width()), starts_(parts + 1) {}
+  Lookup(const Parameter& table, int parts)
+      : table_rows_(table.row_count()), width_(table.row_width()), starts_(parts + 1) {}
 
   // Makes room for the rows of `ids`, and zeroes their gradients.
   void prepare(std::span<const int64_t> ids);
@@ -29,7 +30,7 @@ class Lookup {
   }
 
   int64_t table_rows_;
- int64_t width_;
+  int64_t width_;
   RowIndex index_;
   std::vector<int64_t> starts_;  // of each part in `rows_`
   std::vector<int64_t> rows_;

@@ -11,7 +11,9 @@ Replica::Replica(const Graph& graph, const Plan& plan)
     : graph_(graph), views_(graph.parameters.size()), tables_(graph.parameters.size()) {
   for (size_t index = 0; index < tables_.size(); ++index) {
     const Parameter& table = graph.parameters[index];
-    if (table.is_table()) tables_[index] = std::make_unique<Table>(table.input, Lookup(table, plan.placements[index].parts));
+    if (table.is_table())
+      tables_[index] =
+          std::make_unique<Table>(table.input, Lookup(table, plan.placements[index].parts));
   }
 
   // Gradients that go in buckets come first, in the order of backward, so that buckets have no

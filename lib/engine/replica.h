@@ -37,7 +37,7 @@ class Replica {
   struct Table {
     int input;
     Lookup lookup;
- std::vector<Range> passes{};  // their ids
+    std::vector<Range> passes{};  // their ids
   };
 
   std::span<float> dense_part(Piece piece, std::span<float> whole) const;

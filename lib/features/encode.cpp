@@ -11,7 +11,8 @@ using Features = std::vector<const Feature*>;
 // {rows, features}, from each feature's column. A stretch of rows at a time stays in cache.
 template <class T>
 std::vector<T> side_by_side(const Features& features, const Table& table, const Table::Block& block,
-                            std::vector<T> (Feature::*column_of)(const Table&, const Table::Block&) const) {
+                            std::vector<T> (Feature::*column_of)(const Table&, const Table::Block&)
+                                const) {
   constexpr int64_t stretch = 128;
   std::vector<std::vector<T>> columns;
   for (const Feature* feature : features) columns.push_back((feature->*column_of)(table, block));
@@ -21,7 +22,8 @@ std::vector<T> side_by_side(const Features& features, const Table& table, const 
   for (int64_t start = 0; start < rows; start += stretch) {
     for (int64_t place = 0; place < width; ++place) {
       const T* column = columns[place].data();
-      for (int64_t row = start; row < std::min(rows, start + stretch); ++row) matrix[row * width + place] = column[row];
+      for (int64_t row = start; row < std::min(rows, start + stretch); ++row)
+        matrix[row * width + place] = column[row];
     }
   }
   return matrix;
@@ -48,7 +50,8 @@ void encode_bags(const Feature& feature, const Table& table, ArrayWriter& arrays
     std::vector<int32_t> distinct;
     const std::vector<Range> bags = cells.map([&](int32_t code) {
       const int64_t begin = std::ssize(distinct);
-      feature.for_each_id(cells, code, [&](std::string_view id) { distinct.push_back(feature.row_of(id)); });
+      feature.for_each_id(cells, code,
+                          [&](std::string_view id) { distinct.push_back(feature.row_of(id)); });
       return Range{begin, std::ssize(distinct)};
     });
     std::pair<std::vector<int32_t>, std::vector<int64_t>> made;
@@ -89,7 +92,8 @@ std::vector<Input> encode_features(const Table& table, const std::vector<Feature
   const Spool<int32_t> ids = arrays.spool<int32_t>("ids");
   const auto encode = [&](int64_t index) {
     const Table::Block& block = table.blocks()[index];
-    std::pair made(side_by_side(dense, table, block, &Feature::values), side_by_side(single, table, block, &Feature::rows));
+    std::pair made(side_by_side(dense, table, block, &Feature::values),
+                   side_by_side(single, table, block, &Feature::rows));
     if (unit_rows) scale_rows(made.first, dense.size());
     return made;
   };

@@ -60,13 +60,15 @@ void for_each_item(std::string_view text, std::string_view separator,
   if (text.starts_with(list_mark)) separator = {&list_mark, 1};
   for (const auto piece : std::views::split(text, separator)) {
     std::string_view item = trim({piece.begin(), piece.end()});
-    if (bracketed && item.size() > 1 && (item[0] == '\'' || item[0] == '"')) item = item.substr(1, item.size() - 2);
+    if (bracketed && item.size() > 1 && (item[0] == '\'' || item[0] == '"'))
+      item = item.substr(1, item.size() - 2);
     if (!is_missing(item)) visit(plain_id(item));
   }
 }
 
 // What a column brings to a cross.
-std::vector<uint64_t> keys_of(const Feature& feature, const Table& table, const Table::Block& block) {
+std::vector<uint64_t> keys_of(const Feature& feature, const Table& table,
+                              const Table::Block& block) {
   if (feature.kind == Feature::Kind::category) {
     const Cells cells = table.read(block, feature.column);
     return cells.map([&](int32_t code) { return Checksum::hash(cells.id(code)); });
@@ -130,7 +132,8 @@ std::vector<int32_t> Feature::rows(const Table& table, const Table::Block& block
                              [](uint64_t sum, uint64_t key) { return mix64(sum + 1) ^ key; });
     }
     std::vector<int32_t> found;
-    for (const uint64_t key : keys) found.push_back(reserved_rows + static_cast<int32_t>(mix64(key) % hash));
+    for (const uint64_t key : keys)
+      found.push_back(reserved_rows + static_cast<int32_t>(mix64(key) % hash));
     return found;
   }
   const Cells cells = table.read(block, column);
@@ -142,7 +145,8 @@ std::vector<int32_t> Feature::rows(const Table& table, const Table::Block& block
     const double x = kind == Kind::bucket ? cells.number(code) : cells.date(code);
     if (std::isnan(x)) return missing_row;
     if (kind == Kind::date_part) return reserved_rows + part_of_date(part, x);
-    return reserved_rows + static_cast<int32_t>(std::ranges::upper_bound(boundaries, x) - boundaries.begin());
+    return reserved_rows +
+           static_cast<int32_t>(std::ranges::upper_bound(boundaries, x) - boundaries.begin());
   });
 }
 
@@ -157,7 +161,8 @@ void Feature::for_each_id(const Cells& cells, int32_t code,
   const auto limited = [&](std::string_view id) {
     if (max_length == 0 || count++ < max_length) visit(id);
   };
-  kind == Kind::text ? for_each_word(cells.text(code), limited) : for_each_item(cells.text(code), separator, limited);
+  kind == Kind::text ? for_each_word(cells.text(code), limited)
+                     : for_each_item(cells.text(code), separator, limited);
 }
 
 // Members that have their default are left out.
@@ -180,7 +185,8 @@ std::vector<Feature> read_features(const Json& description) {
   std::vector<Feature> features;
   for (const Json& fields : description) {
     Feature& feature = features.emplace_back(Feature{.kind = fields.at("kind")});
-    for_each_member(feature, [&](const char* name, auto& value) { value = fields.value(name, value); });
+    for_each_member(feature,
+                    [&](const char* name, auto& value) { value = fields.value(name, value); });
     feature.crossed = read_features(fields.value("crossed", Json::array()));
   }
   return features;

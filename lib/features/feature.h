@@ -63,7 +63,8 @@ struct Feature {
   int32_t row_of(std::string_view id) const;
 
   // The one id of a category's cell, the items of a list, or the words of a text.
-  void for_each_id(const Cells& cells, int32_t code, const std::function<void(std::string_view)>& visit) const;
+  void for_each_id(const Cells& cells, int32_t code,
+                   const std::function<void(std::string_view)>& visit) const;
 };
 
 Json describe_features(const std::vector<Feature>& features);

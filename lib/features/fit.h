@@ -7,8 +7,8 @@
 namespace disttrain {
 
 // Chooses and fits the features of all columns but the `taken` ones, says what they are, and adds
-// them to the fitted arrays. A warm start keeps the earlier features, and extends their vocabularies.
-// Their order depends on the columns' names, not on their places.
+// them to the fitted arrays. A warm start keeps the earlier features, and extends their
+// vocabularies. Their order depends on the columns' names, not on their places.
 std::vector<Feature> fit_features(const TrainingRows& rows, const FeatureOptions& options,
                                   const Words& taken, ArrayWriter& arrays, const Arrays* earlier);
 
@@ -17,6 +17,7 @@ std::vector<Feature> fit_column(const TrainingRows& rows, const std::string& col
                                 const Transform& transform);
 
 // Fills the vocabulary of a feature that has one.
-void fit_vocabulary(const TrainingRows& rows, Feature& feature, const Arrays* earlier, std::vector<Remark>& remarks);
+void fit_vocabulary(const TrainingRows& rows, Feature& feature, const Arrays* earlier,
+                    std::vector<Remark>& remarks);
 
 }  // namespace disttrain

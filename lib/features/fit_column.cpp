@@ -9,20 +9,24 @@ namespace {
 
 using Kind = Feature::Kind;
 
-Feature fit_buckets(const TrainingRows& rows, const std::string& column, const Transform& transform) {
-  Feature feature{.kind = Kind::bucket, .name = column, .column = column, .boundaries = transform.boundaries};
+Feature fit_buckets(const TrainingRows& rows, const std::string& column,
+                    const Transform& transform) {
+  Feature feature{
+      .kind = Kind::bucket, .name = column, .column = column, .boundaries = transform.boundaries};
   if (!transform.buckets) return feature;
   const std::vector<double> sample = rows.sorted_sample(column, &Cells::number);
   for (int64_t bucket = 1; !sample.empty() && bucket < *transform.buckets; ++bucket) {
     // A value that fills several buckets gets one to itself.
     const double below = feature.boundaries.empty() ? sample[0] : feature.boundaries.back();
-    const auto next = std::upper_bound(sample.begin() + std::ssize(sample) * bucket / *transform.buckets, sample.end(), below);
+    const auto next = std::upper_bound(
+        sample.begin() + std::ssize(sample) * bucket / *transform.buckets, sample.end(), below);
     if (next != sample.end()) feature.boundaries.push_back(*next);
   }
   return feature;
 }
 
-std::vector<Feature> fit_number(const TrainingRows& rows, const std::string& column, const Transform& transform) {
+std::vector<Feature> fit_number(const TrainingRows& rows, const std::string& column,
+                                const Transform& transform) {
   Feature feature{.name = column, .column = column, .is_flag = true};
   Moments plain;
   Moments logs;
@@ -50,13 +54,18 @@ std::vector<Feature> fit_date(const TrainingRows& rows, const std::string& colum
   if (parts.empty()) {
     const std::vector<double> sample = rows.sorted_sample(column, &Cells::date);
     for (const std::string& part : date_parts()) {
-      const auto differs = [&](double time) { return part_of_date(part, time) != part_of_date(part, sample[0]); };
+      const auto differs = [&](double time) {
+        return part_of_date(part, time) != part_of_date(part, sample[0]);
+      };
       if (part != "day" && std::ranges::any_of(sample, differs)) parts.push_back(part);
     }
   }
   std::vector<Feature> features;
   for (const std::string& part : parts) {
-    features.push_back({.kind = Kind::date_part, .name = fmt::format("{}.{}", column, part), .column = column, .part = part});
+    features.push_back({.kind = Kind::date_part,
+                        .name = fmt::format("{}.{}", column, part),
+                        .column = column,
+                        .part = part});
   }
   return features;
 }
@@ -70,7 +79,8 @@ StringIndex read_vocabulary(const fs::path& path) {
     for (int64_t row = 0; row < block.rows.size(); ++row) {
       const std::string_view id = cells.id(cells.codes()[row]);
       const int32_t known = values.size();
-      if (!id.empty() && values.add(id) < known) throw InputError("{} is listed twice", cells.where_row(row));
+      if (!id.empty() && values.add(id) < known)
+        throw InputError("{} is listed twice", cells.where_row(row));
     }
   }
   if (values.size() == 0) throw InputError("{} lists no values", path.string());
@@ -79,11 +89,12 @@ StringIndex read_vocabulary(const fs::path& path) {
 
 Feature make_lookup(const std::string& column, Role role, const Transform& transform) {
   constexpr int64_t most_words = 20'000;
-  Feature feature{
-      .kind = role == Role::categorical ? Kind::category : role == Role::text ? Kind::text : Kind::list,
-      .name = column,
-      .column = column,
-      .hash = transform.hash.value_or(0)};
+  Feature feature{.kind = role == Role::categorical ? Kind::category
+                          : role == Role::text      ? Kind::text
+                                                    : Kind::list,
+                  .name = column,
+                  .column = column,
+                  .hash = transform.hash.value_or(0)};
   if (!transform.vocabulary.empty()) {
     feature.vocabulary = read_vocabulary(transform.vocabulary);
   } else if (feature.hash == 0) {
@@ -99,27 +110,33 @@ Feature make_lookup(const std::string& column, Role role, const Transform& trans
 }
 
 // Zeroes the counts of all but the `most` commonest values that `known` lacks.
-void keep_commonest(const StringIndex& found, const StringIndex& known, int64_t most, std::vector<int64_t>& counts) {
+void keep_commonest(const StringIndex& found, const StringIndex& known, int64_t most,
+                    std::vector<int64_t>& counts) {
   std::vector<int32_t> fresh;
   for (int32_t number = 0; number < found.size(); ++number) {
     if (known.find(found[number]) < 0) fresh.push_back(number);
   }
   if (std::ssize(fresh) <= most) return;
-  std::ranges::nth_element(fresh, fresh.begin() + most, {}, [&](int32_t number) { return std::pair(-counts[number], found[number]); });
+  std::ranges::nth_element(fresh, fresh.begin() + most, {}, [&](int32_t number) {
+    return std::pair(-counts[number], found[number]);
+  });
   for (const int32_t number : std::span(fresh).subspan(most)) counts[number] = 0;
 }
 
 }  // namespace
 
-std::vector<Feature> fit_column(const TrainingRows& rows, const std::string& column, Role role, const Transform& transform) {
+std::vector<Feature> fit_column(const TrainingRows& rows, const std::string& column, Role role,
+                                const Transform& transform) {
   if (role == Role::ignored) return {};
   if (role == Role::date) return fit_date(rows, column, transform.parts);
   if (role != Role::numeric) return {make_lookup(column, role, transform)};
-  if (transform.buckets || !transform.boundaries.empty()) return {fit_buckets(rows, column, transform)};
+  if (transform.buckets || !transform.boundaries.empty())
+    return {fit_buckets(rows, column, transform)};
   return fit_number(rows, column, transform);
 }
 
-void fit_vocabulary(const TrainingRows& rows, Feature& feature, const Arrays* earlier, std::vector<Remark>& remarks) {
+void fit_vocabulary(const TrainingRows& rows, Feature& feature, const Arrays* earlier,
+                    std::vector<Remark>& remarks) {
   const std::string name = feature.input().name;
   if (earlier != nullptr) feature.vocabulary = read_ids(*earlier, name);
   if (feature.min_count == 0) return;
@@ -137,9 +154,12 @@ void fit_vocabulary(const TrainingRows& rows, Feature& feature, const Arrays* ea
     feature.for_each_id(cells, code, count);
   });
   if (feature.max_size > 0) {
-    keep_commonest(found, feature.vocabulary, std::max<int64_t>(0, feature.max_size - feature.vocabulary.size()), counts);
+    keep_commonest(found, feature.vocabulary,
+                   std::max<int64_t>(0, feature.max_size - feature.vocabulary.size()), counts);
   }
-  feature.vocabulary = number_ids(found, name, earlier, remarks, [&](int32_t number) { return counts[number] >= feature.min_count; }).ids;
+  feature.vocabulary = number_ids(found, name, earlier, remarks, [&](int32_t number) {
+                         return counts[number] >= feature.min_count;
+                       }).ids;
 }
 
 }  // namespace disttrain

@@ -32,7 +32,8 @@ bool is_regression(const TrainingRows& rows, const std::string& column) {
     const std::string_view text = plain_id(cells.text(code));
     const bool is_number = read_number(text).any();
     (is_number ? numbers : others) += count;
-    has_fractions = has_fractions || (is_number && text.find_first_of(".,") != std::string_view::npos);
+    has_fractions =
+        has_fractions || (is_number && text.find_first_of(".,") != std::string_view::npos);
     if (distinct.size() <= most_whole_classes) distinct.add(text);
   });
   // A stray word among numbers is then refused with its line, and does not become a class.
@@ -41,8 +42,8 @@ bool is_regression(const TrainingRows& rows, const std::string& column) {
 }
 
 // write(value_of(cells, code)) for each row that is in a part.
-void write_column(const TrainingRows& rows, const std::string& column, const Spool<float>& spool, float otherwise,
-                  const std::function<float(const Cells&, int32_t)>& value_of) {
+void write_column(const TrainingRows& rows, const std::string& column, const Spool<float>& spool,
+                  float otherwise, const std::function<float(const Cells&, int32_t)>& value_of) {
   const auto encode = [&](int64_t index) {
     const Table::Block& block = rows.table.blocks()[index];
     std::vector<float> values(block.rows.size(), otherwise);
@@ -57,24 +58,33 @@ void write_column(const TrainingRows& rows, const std::string& column, const Spo
     }
     return values;
   };
-  map_in_order(std::ssize(rows.table.blocks()), encode, [&](const auto& values) { spool.append(values); });
+  map_in_order(std::ssize(rows.table.blocks()), encode,
+               [&](const auto& values) { spool.append(values); });
 }
 
-Signature write_numbers(const TrainingRows& rows, const std::string& column, bool normalizes, ArrayWriter& arrays, const Arrays* earlier) {
+Signature write_numbers(const TrainingRows& rows, const std::string& column, bool normalizes,
+                        ArrayWriter& arrays, const Arrays* earlier) {
   const auto number = [](const Cells& cells, int32_t code) {
     const double value = cells.number(code);
-    if (!(std::abs(value) < 1e18)) cells.fail(code, "is no usable label: leave the cell empty if it is unknown");
+    if (!(std::abs(value) < 1e18))
+      cells.fail(code, "is no usable label: leave the cell empty if it is unknown");
     return value;
   };
   Moments moments;
-  rows.for_each_value(column, [&](const Cells& cells, int32_t code, int64_t count) { moments.add(number(cells, code), count); });
-  std::vector<float> scaling{0, 1};  // the mean and the deviation
-  if (normalizes) scaling = {static_cast<float>(moments.mean()), static_cast<float>(moments.deviation())};
-  if (earlier != nullptr) std::ranges::copy(earlier->get<float>(scaling_name).first(2), scaling.begin());
-  write_column(rows, column, arrays.spool<float>("labels"), no_label, [&](const Cells& cells, int32_t code) {
-    return static_cast<float>((number(cells, code) - scaling[0]) / scaling[1]);
+  rows.for_each_value(column, [&](const Cells& cells, int32_t code, int64_t count) {
+    moments.add(number(cells, code), count);
   });
-  arrays.note(fmt::format("label     {}: regression, with mean {:.4g} and deviation {:.4g}", column, moments.mean(), moments.deviation()));
+  std::vector<float> scaling{0, 1};  // the mean and the deviation
+  if (normalizes)
+    scaling = {static_cast<float>(moments.mean()), static_cast<float>(moments.deviation())};
+  if (earlier != nullptr)
+    std::ranges::copy(earlier->get<float>(scaling_name).first(2), scaling.begin());
+  write_column(rows, column, arrays.spool<float>("labels"), no_label,
+               [&](const Cells& cells, int32_t code) {
+                 return static_cast<float>((number(cells, code) - scaling[0]) / scaling[1]);
+               });
+  arrays.note(fmt::format("label     {}: regression, with mean {:.4g} and deviation {:.4g}", column,
+                          moments.mean(), moments.deviation()));
   arrays.add(std::string("fitted.") + scaling_name, scaling);
   return {.inputs = {}, .label_scale = scaling[1]};
 }
@@ -84,7 +94,8 @@ class ClassCollector {
  public:
   ClassCollector(Choice task, const Arrays* earlier) : task_(task) {
     const StringIndex known = earlier != nullptr ? read_ids(*earlier, class_list) : StringIndex();
-    for (int32_t number = 0; number < known.size(); ++number) spellings_.emplace(fold_text(known[number]), known[number]);
+    for (int32_t number = 0; number < known.size(); ++number)
+      spellings_.emplace(fold_text(known[number]), known[number]);
   }
 
   void add(const Cells& cells, int32_t code, bool is_test) {
@@ -93,11 +104,16 @@ class ClassCollector {
     if (found.add(name) < known) return;
     const auto [entry, is_new] = spellings_.emplace(fold_text(name), name);
     if (task_ != Choice::multiclass && entry->second != name) {
-      cells.fail(code, fmt::format(R"(looks like the class {}. Spell them alike, or set dataset.task to "multiclass")", excerpt(entry->second)));
+      cells.fail(
+          code,
+          fmt::format(
+              R"(looks like the class {}. Spell them alike, or set dataset.task to "multiclass")",
+              excerpt(entry->second)));
     }
     if (known == most_classes) cells.fail(code, "is one class more than the limit of a million");
     if (!is_new) return;
-    if (spellings_.size() > 2 && task_ == Choice::binary) cells.fail(code, "is a third class, and the task is binary");
+    if (spellings_.size() > 2 && task_ == Choice::binary)
+      cells.fail(code, "is a third class, and the task is binary");
     if (is_test && spellings_.size() == 3 && task_ != Choice::multiclass) {
       cells.fail(code, "is neither of the two classes of the training data");
     }
@@ -112,10 +128,13 @@ class ClassCollector {
   std::map<std::string, std::string> spellings_;
 };
 
-Signature write_classes(const TrainingRows& rows, const std::string& column, Choice task, ArrayWriter& arrays, const Arrays* earlier) {
+Signature write_classes(const TrainingRows& rows, const std::string& column, Choice task,
+                        ArrayWriter& arrays, const Arrays* earlier) {
   ClassCollector collector(task, earlier);
   for (const bool is_test : {false, true}) {
-    const auto counts = [&](int64_t row) { return rows.splits[row] != Split::none && (rows.splits[row] == Split::test) == is_test; };
+    const auto counts = [&](int64_t row) {
+      return rows.splits[row] != Split::none && (rows.splits[row] == Split::test) == is_test;
+    };
     for (const Table::Block& block : rows.table.blocks()) {
       if (!rows.table.has(block, column)) continue;
       const Cells cells = rows.table.read(block, column);
@@ -125,26 +144,37 @@ Signature write_classes(const TrainingRows& rows, const std::string& column, Cho
       }
     }
   }
-  const StringIndex classes = number_ids(collector.found, class_list, earlier, arrays.remarks()).ids;
-  if (classes.size() < 2) throw OptionError("label", "every row of {} has the same {}", rows.table.name(), column);
-  if (!collector.untrained.empty()) arrays.warn("only the test part has the classes " + list_some(collector.untrained));
-  if (task == Choice::automatic && classes.size() > 20 && 2 * int64_t{classes.size()} > rows.table.rows()) {
-    throw OptionError("label", R"({} has {} values in {} rows. If they are classes, set dataset.task to "multiclass")", column, classes.size(), rows.table.rows());
+  const StringIndex classes =
+      number_ids(collector.found, class_list, earlier, arrays.remarks()).ids;
+  if (classes.size() < 2)
+    throw OptionError("label", "every row of {} has the same {}", rows.table.name(), column);
+  if (!collector.untrained.empty())
+    arrays.warn("only the test part has the classes " + list_some(collector.untrained));
+  if (task == Choice::automatic && classes.size() > 20 &&
+      2 * int64_t{classes.size()} > rows.table.rows()) {
+    throw OptionError(
+        "label",
+        R"({} has {} values in {} rows. If they are classes, set dataset.task to "multiclass")",
+        column, classes.size(), rows.table.rows());
   }
-  write_column(rows, column, arrays.spool<float>("labels"), no_label, [&](const Cells& cells, int32_t code) {
-    return static_cast<float>(classes.find(class_of(cells, code)));
-  });
+  write_column(rows, column, arrays.spool<float>("labels"), no_label,
+               [&](const Cells& cells, int32_t code) {
+                 return static_cast<float>(classes.find(class_of(cells, code)));
+               });
   write_ids(arrays, class_list, classes);
   Words names;
-  for (int32_t number = 0; number < classes.size(); ++number) names.push_back(excerpt(classes[number]));
-  arrays.note(fmt::format("label     {}: {} classes, {}", column, with_commas(classes.size()), list_some(names, 8)));
+  for (int32_t number = 0; number < classes.size(); ++number)
+    names.push_back(excerpt(classes[number]));
+  arrays.note(fmt::format("label     {}: {} classes, {}", column, with_commas(classes.size()),
+                          list_some(names, 8)));
   return Signature::of({}, classes.size());
 }
 
 }  // namespace
 
 std::string find_label(const Table& table, const std::string& given, bool needed) {
-  const std::string plain = table.find("label", given, {"label", "target", "class"}, /*needed=*/false);
+  const std::string plain =
+      table.find("label", given, {"label", "target", "class"}, /*needed=*/false);
   return plain.empty() ? table.find("label", given, {"y"}, needed) : plain;
 }
 
@@ -153,7 +183,8 @@ LabelColumns::LabelColumns(const Table& table, const LabelOptions& options)
       weight(table.find("weight", options.weight, {}, /*needed=*/false)),
       split(table.find("split", options.split, {}, /*needed=*/false)) {}
 
-std::span<Split> split_rows(const Table& table, const LabelColumns& columns, ArrayWriter& arrays, bool warns) {
+std::span<Split> split_rows(const Table& table, const LabelColumns& columns, ArrayWriter& arrays,
+                            bool warns) {
   const std::span<Split> splits = arrays.scratch<Split>(table.rows());
   int64_t unlabelled = 0;
   std::string first;
@@ -161,7 +192,9 @@ std::span<Split> split_rows(const Table& table, const LabelColumns& columns, Arr
     const TableFile& file = table.file_of(block);
     const std::span<Split> own = block.rows.of(splits);
     if (file.split == Split::test && !table.has(block, columns.label)) {
-      if (block.offset == 0) arrays.warn(fmt::format("{} has no column {}, so it is not scored", file.path.string(), columns.label));
+      if (block.offset == 0)
+        arrays.warn(fmt::format("{} has no column {}, so it is not scored", file.path.string(),
+                                columns.label));
       std::ranges::fill(own, Split::none);
       continue;
     }
@@ -170,12 +203,15 @@ std::span<Split> split_rows(const Table& table, const LabelColumns& columns, Arr
       const Cells cells = table.read(block, columns.split);
       std::ranges::copy(cells.map([&](int32_t code) {
         const Split split = split_named(cells.text(code));
-        if (split == Split::none && !cells.is_missing(code)) cells.fail(code, "is not train, validation or test");
+        if (split == Split::none && !cells.is_missing(code))
+          cells.fail(code, "is not train, validation or test");
         return split;
-      }), own.begin());
+      }),
+                        own.begin());
     }
     const Cells labels = table.read(block, columns.label);
-    const auto missing = labels.map([&](int32_t code) { return static_cast<uint8_t>(labels.is_missing(code)); });
+    const auto missing =
+        labels.map([&](int32_t code) { return static_cast<uint8_t>(labels.is_missing(code)); });
     for (int64_t row = 0; row < std::ssize(own); ++row) {
       if (missing[row] == 0 && own[row] != Split::none) continue;
       own[row] = Split::none;
@@ -184,23 +220,28 @@ std::span<Split> split_rows(const Table& table, const LabelColumns& columns, Arr
   }
   if (unlabelled == table.rows()) throw InputError("{} has no row with a label", table.name());
   if (warns && unlabelled > 0) {
-    arrays.warn(fmt::format("left out {} with no label{}. The first is at {}", counted(unlabelled, "row"), columns.split.empty() ? "" : " or no part", first));
+    arrays.warn(fmt::format("left out {} with no label{}. The first is at {}",
+                            counted(unlabelled, "row"), columns.split.empty() ? "" : " or no part",
+                            first));
   }
   return splits;
 }
 
-Signature write_labels(const TrainingRows& rows, const LabelColumns& columns, const LabelOptions& options,
-                       ArrayWriter& arrays, const Arrays* earlier) {
+Signature write_labels(const TrainingRows& rows, const LabelColumns& columns,
+                       const LabelOptions& options, ArrayWriter& arrays, const Arrays* earlier) {
   if (!columns.weight.empty()) {
     std::span<Split> trained = arrays.scratch<Split>(std::ssize(rows.splits));
-    std::ranges::transform(rows.splits, trained.begin(), [](Split split) { return split == Split::train ? split : Split::none; });
-    write_column({rows.table, trained}, columns.weight, arrays.spool<float>("weights"), 1, [](const Cells& cells, int32_t code) {
-      const double weight = cells.number(code);
-      if (!(weight >= 0 && weight < 1e12)) cells.fail(code, "is no weight: it must be a number from 0");
-      return static_cast<float>(weight);
-    });
+    std::ranges::transform(rows.splits, trained.begin(),
+                           [](Split split) { return split == Split::train ? split : Split::none; });
+    write_column({rows.table, trained}, columns.weight, arrays.spool<float>("weights"), 1,
+                 [](const Cells& cells, int32_t code) {
+                   const double weight = cells.number(code);
+                   if (!(weight >= 0 && weight < 1e12))
+                     cells.fail(code, "is no weight: it must be a number from 0");
+                   return static_cast<float>(weight);
+                 });
   }
-  const bool regresses = earlier != nullptr ? earlier->has(scaling_name)
+  const bool regresses = earlier != nullptr                  ? earlier->has(scaling_name)
                          : options.task == Choice::automatic ? is_regression(rows, columns.label)
                                                              : options.task == Choice::regression;
   return regresses ? write_numbers(rows, columns.label, options.normalize_label, arrays, earlier)

@@ -21,10 +21,11 @@ struct LabelColumns {
 
 // Each row's part, by its file or its split column. Rows without a label are in none, and with
 // `warns` the user is told.
-std::span<Split> split_rows(const Table& table, const LabelColumns& columns, ArrayWriter& arrays, bool warns = true);
+std::span<Split> split_rows(const Table& table, const LabelColumns& columns, ArrayWriter& arrays,
+                            bool warns = true);
 
 // Fits and writes the labels and weights. Returns a signature that lacks only its inputs.
-Signature write_labels(const TrainingRows& rows, const LabelColumns& columns, const LabelOptions& options,
-                       ArrayWriter& arrays, const Arrays* earlier);
+Signature write_labels(const TrainingRows& rows, const LabelColumns& columns,
+                       const LabelOptions& options, ArrayWriter& arrays, const Arrays* earlier);
 
 }  // namespace disttrain

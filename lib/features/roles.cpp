@@ -71,12 +71,17 @@ struct Profile {
                          (text.starts_with('[') && text.ends_with(']'));
     lists += is_list ? rows : 0;
     const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
-    const bool is_whole = is_number && digits.find_first_not_of("0123456789") == std::string_view::npos;
+    const bool is_whole =
+        is_number && digits.find_first_not_of("0123456789") == std::string_view::npos;
     all_digits = all_digits && (is_whole || is_rounded_id(text));
-    has_exact_digits = has_exact_digits || (is_whole && (digits.size() > 15 || (digits.size() > 1 && digits[0] == '0')));
+    has_exact_digits =
+        has_exact_digits ||
+        (is_whole && (digits.size() > 15 || (digits.size() > 1 && digits[0] == '0')));
   }
 
-  bool is_nearly_unique() const { return present >= 10 && distinct.estimate() >= 0.9 * static_cast<double>(present); }
+  bool is_nearly_unique() const {
+    return present >= 10 && distinct.estimate() >= 0.9 * static_cast<double>(present);
+  }
 };
 
 bool is_named_like_an_id(const std::string& column) {
@@ -85,7 +90,8 @@ bool is_named_like_an_id(const std::string& column) {
   };
   if (ends_with_any({"zip", "code"})) return true;
   return column.ends_with("id") && column != "bid" &&
-         !ends_with_any({"paid", "acid", "valid", "solid", "humid", "liquid", "fluid", "lipid", "oid", "_grid", "_bid", "_mid", "_aid"});
+         !ends_with_any({"paid", "acid", "valid", "solid", "humid", "liquid", "fluid", "lipid",
+                         "oid", "_grid", "_bid", "_mid", "_aid"});
 }
 
 bool is_named_like_a_row_number(const std::string& column) {
@@ -99,25 +105,30 @@ std::string doubt(const Profile& profile, const Evidence& evidence, const char* 
   if (2 * evidence.count < profile.present) return "";
   if (10 * evidence.count >= 9 * profile.present && profile.distinct.estimate() > 10.5) {
     throw InputError(
-        "{} is not a {}, though most of the column is. Correct it, list it in dataset.missing, or name the column in dataset.categorical",
+        "{} is not a {}, though most of the column is. Correct it, list it in dataset.missing, or "
+        "name the column in dataset.categorical",
         evidence.first_exception, kind);
   }
-  return fmt::format("{} is not a {}, so the column is taken as categories", evidence.first_exception, kind);
+  return fmt::format("{} is not a {}, so the column is taken as categories",
+                     evidence.first_exception, kind);
 }
 
 InferredRole role_of(const Profile& profile, const std::string& column) {
   if (profile.present == 0) return {Role::ignored, "empty"};
-  if (!profile.varies && profile.absent == 0 && profile.lists == 0) return {Role::ignored, "constant"};
+  if (!profile.varies && profile.absent == 0 && profile.lists == 0)
+    return {Role::ignored, "constant"};
   if (profile.dates.count == profile.present) return {Role::date};
   if (profile.numbers.count == profile.present) {
     if (!profile.all_digits) return {Role::numeric};
-    if (is_named_like_a_row_number(column) && profile.is_nearly_unique()) return {Role::ignored, "row numbers"};
+    if (is_named_like_a_row_number(column) && profile.is_nearly_unique())
+      return {Role::ignored, "row numbers"};
     if (!profile.has_exact_digits && !is_named_like_an_id(column)) return {Role::numeric};
   }
   if (50 * profile.lists >= profile.present) return {Role::multi_valued};
   InferredRole found{Role::categorical};
   if (profile.numbers.count < profile.present) {
-    found.warning = doubt(profile, profile.numbers, "number") + doubt(profile, profile.dates, "date");
+    found.warning =
+        doubt(profile, profile.numbers, "number") + doubt(profile, profile.dates, "date");
   }
   if (profile.is_nearly_unique()) found = {Role::ignored, "nearly unique", found.warning};
   return found;
@@ -125,12 +136,17 @@ InferredRole role_of(const Profile& profile, const std::string& column) {
 
 }  // namespace
 
-InferredRole infer_role(const TrainingRows& rows, const std::string& column, const std::vector<Role>& likely) {
+InferredRole infer_role(const TrainingRows& rows, const std::string& column,
+                        const std::vector<Role>& likely) {
   if (likely.size() == 1) return {likely[0]};
   Profile profile;
-  rows.for_each_value(column, [&](const Cells& cells, int32_t code, int64_t count) { profile.add(cells, code, count); });
+  rows.for_each_value(column, [&](const Cells& cells, int32_t code, int64_t count) {
+    profile.add(cells, code, count);
+  });
   if (likely.empty()) return role_of(profile, column);
-  return {profile.lists > 0 && std::ranges::count(likely, Role::multi_valued) > 0 ? Role::multi_valued : likely[0]};
+  return {profile.lists > 0 && std::ranges::count(likely, Role::multi_valued) > 0
+              ? Role::multi_valued
+              : likely[0]};
 }
 
 }  // namespace disttrain

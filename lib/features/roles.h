@@ -13,6 +13,7 @@ struct InferredRole {
 
 // From all of a column's training rows, in bounded memory. `likely` are the roles that the user's
 // transform for it suits.
-InferredRole infer_role(const TrainingRows& rows, const std::string& column, const std::vector<Role>& likely);
+InferredRole infer_role(const TrainingRows& rows, const std::string& column,
+                        const std::vector<Role>& likely);
 
 }  // namespace disttrain

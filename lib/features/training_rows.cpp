@@ -46,7 +46,8 @@ void Moments::add(double value, int64_t times) {
   sums_[2] += times * x * x * x;
 }
 
-// The mean keeps as many digits as the deviation needs, and is rounded to a power of two below that.
+// The mean keeps as many digits as the deviation needs, and is rounded to a power of two below
+// that.
 double Moments::mean() const {
   if (count_ == 0) return 0;
   const long double exact = origin_ + sums_[0] / count_;

@@ -15,7 +15,8 @@ struct TrainingRows {
     for (const Table::Block& block : table.blocks()) {
       if (!has_any(block)) continue;
       const Cells cells = table.read(block, column);
-      const std::vector<int32_t> counts = cells.tally([&](int64_t row) { return splits[row] == Split::train; });
+      const std::vector<int32_t> counts =
+          cells.tally([&](int64_t row) { return splits[row] == Split::train; });
       for (int32_t code = 0; code < cells.distinct(); ++code) {
         if (counts[code] > 0) visit(cells, code, counts[code]);
       }
@@ -23,8 +24,9 @@ struct TrainingRows {
   }
 
   // value_of(cells, code) for up to a million evenly spaced rows, sorted, without NaNs.
-  std::vector<double> sorted_sample(const std::string& column,
-                                    const std::function<double(const Cells&, int32_t)>& value_of) const;
+  std::vector<double> sorted_sample(
+      const std::string& column,
+      const std::function<double(const Cells&, int32_t)>& value_of) const;
 
   bool has_any(const Table::Block& block) const;
 };

@@ -22,24 +22,32 @@ IsHeld from_given_time(const std::string& from) {
   const std::optional<double> number = read_number(from).first;
   const Readings date = read_date(from);
   if (!number && (!date.first || date.first != date.second)) {
-    throw OptionError("validation.from", "expected a number, or a date such as 2024-12-31, but got {}", excerpt(from));
+    throw OptionError("validation.from",
+                      "expected a number, or a date such as 2024-12-31, but got {}", excerpt(from));
   }
   const double seconds = number ? date_from_number(*number) : date.first.value_or(0);
   return [=](const Cells& cells, int32_t code) {
     const double time = time_of(cells, code);
-    return number && read_number(cells.text(code)).any() ? time >= *number : cells.date(code) >= seconds;
+    return number && read_number(cells.text(code)).any() ? time >= *number
+                                                         : cells.date(code) >= seconds;
   };
 }
 
 // Rows with the same time stay together.
 IsHeld latest_share(const TrainingRows& rows, const std::string& column, const Validation& choice) {
   const std::vector<double> times = rows.sorted_sample(column, time_of);
-  const auto cut = times.empty() ? times.end() : std::upper_bound(times.end() - choice.wanted_count(std::ssize(times)), times.end(), times[0]);
-  return [start = cut == times.end() ? INFINITY : *cut](const Cells& cells, int32_t code) { return time_of(cells, code) >= start; };
+  const auto cut = times.empty()
+                       ? times.end()
+                       : std::upper_bound(times.end() - choice.wanted_count(std::ssize(times)),
+                                          times.end(), times[0]);
+  return [start = cut == times.end() ? INFINITY : *cut](const Cells& cells, int32_t code) {
+    return time_of(cells, code) >= start;
+  };
 }
 
 // The groups with the lowest hashes, so that most keep their side as the data changes.
-IsHeld share_of_groups(const TrainingRows& rows, const std::string& column, const Holdout& holdout) {
+IsHeld share_of_groups(const TrainingRows& rows, const std::string& column,
+                       const Holdout& holdout) {
   const auto hash = [random = Random(holdout.seed)["groups"]](std::string_view id) {
     return random[static_cast<int64_t>(Checksum::hash(id))].bits();
   };
@@ -50,13 +58,17 @@ IsHeld share_of_groups(const TrainingRows& rows, const std::string& column, cons
     if (!id.empty() && groups.add(id) == std::ssize(hashes)) hashes.push_back(hash(id));
   });
   std::ranges::sort(hashes);
-  const uint64_t limit = hashes.empty() ? 0 : hashes[holdout.validation.wanted_count(std::ssize(hashes))];
-  return [=](const Cells& cells, int32_t code) { return !cells.is_missing(code) && hash(cells.id(code)) < limit; };
+  const uint64_t limit =
+      hashes.empty() ? 0 : hashes[holdout.validation.wanted_count(std::ssize(hashes))];
+  return [=](const Cells& cells, int32_t code) {
+    return !cells.is_missing(code) && hash(cells.id(code)) < limit;
+  };
 }
 
 }  // namespace
 
-bool hold_out_by_column(const Table& table, const Holdout& holdout, std::span<Split> splits, ArrayWriter& arrays) {
+bool hold_out_by_column(const Table& table, const Holdout& holdout, std::span<Split> splits,
+                        ArrayWriter& arrays) {
   const Validation& choice = holdout.validation;
   if (choice.column().empty()) return false;
   const std::string key = choice.time.empty() ? "validation.group" : "validation.time";
@@ -81,7 +93,8 @@ bool hold_out_by_column(const Table& table, const Holdout& holdout, std::span<Sp
     }
   }
   if (held == 0 || std::ranges::find(splits, Split::train) == splits.end()) {
-    throw OptionError(key, "dividing by {} holds out {} of the rows", column, held == 0 ? "none" : "all");
+    throw OptionError(key, "dividing by {} holds out {} of the rows", column,
+                      held == 0 ? "none" : "all");
   }
   arrays.note(fmt::format("held out  {} by {}", counted(held, "row"), column));
   return true;

@@ -55,7 +55,7 @@ Graph fuse(Graph graph) {
         if (readers[source] > 1 || !is_plain_batch_norm(nodes[source])) continue;
         const int residual = node.operands[1 - side];
         node = nodes[source];
- node.operands.push_back(residual);
+        node.operands.push_back(residual);
         absorbed[source] = true;
         break;
       }

@@ -17,12 +17,14 @@ std::vector<int> parameters_of(const Operation& operation) {
 
 int64_t Graph::trained_size() const {
   int64_t total = 0;
-  for (const Parameter& parameter : parameters) total += parameter.is_trained() ? parameter.size() : 0;
+  for (const Parameter& parameter : parameters)
+    total += parameter.is_trained() ? parameter.size() : 0;
   return total;
 }
 
 bool Graph::trains(const Operation& operation) const {
-  return std::ranges::any_of(parameters_of(operation), [&](int index) { return parameters[index].is_trained(); });
+  return std::ranges::any_of(parameters_of(operation),
+                             [&](int index) { return parameters[index].is_trained(); });
 }
 
 // Back from the output, as far as the layers that first give it its shape.
@@ -36,7 +38,9 @@ std::vector<int> Graph::head() const {
     for (const int parameter : parameters_of(node.operation)) {
       if (!parameters[parameter].is_table()) found.push_back(parameter);
     }
-    if (std::holds_alternative<op::Linear>(node.operation) || std::holds_alternative<op::Conv>(node.operation)) continue;
+    if (std::holds_alternative<op::Linear>(node.operation) ||
+        std::holds_alternative<op::Conv>(node.operation))
+      continue;
     for (const int operand : node.operands) reached[operand] = true;
   }
   return found;

@@ -84,8 +84,10 @@ struct Targets {};
 
 }  // namespace op
 
-using Operation = std::variant<op::Feed, op::Embedding, op::Linear, op::Bias, op::Conv, op::BatchNorm, op::Dropout, op::Relu, op::Activation, op::Add, op::Multiply,
-                 op::Concat, op::Flatten, op::Pool, op::AdaptivePool, op::Fold, op::Aggregate, op::Targets>;
+using Operation =
+    std::variant<op::Feed, op::Embedding, op::Linear, op::Bias, op::Conv, op::BatchNorm,
+                 op::Dropout, op::Relu, op::Activation, op::Add, op::Multiply, op::Concat,
+                 op::Flatten, op::Pool, op::AdaptivePool, op::Fold, op::Aggregate, op::Targets>;
 
 // Its weights, biases and tables.
 std::vector<int> parameters_of(const Operation& operation);
@@ -105,14 +107,17 @@ struct Graph {
 
   int64_t trained_size() const;
   bool trains(const Operation& operation) const;
-  bool is_frozen(const op::BatchNorm& norm) const { return parameters[norm.weight].frozen && parameters[norm.bias].frozen; }
+  bool is_frozen(const op::BatchNorm& norm) const {
+    return parameters[norm.weight].frozen && parameters[norm.bias].frozen;
+  }
 
   // The dense parameters that have a row for each output.
   std::vector<int> head() const;
 
   template <class Op>
   bool uses() const {
-    return std::ranges::any_of(nodes, [](const Node& node) { return std::holds_alternative<Op>(node.operation); });
+    return std::ranges::any_of(
+        nodes, [](const Node& node) { return std::holds_alternative<Op>(node.operation); });
   }
 };
 

@@ -20,17 +20,20 @@ Value Scope::feed(int input) const {
   return node(op::Feed{input}, {}, source.shape);
 }
 
-std::vector<Value> Scope::embeddings(const std::vector<int>& inputs, const std::vector<int64_t>& widths,
+std::vector<Value> Scope::embeddings(const std::vector<int>& inputs,
+                                     const std::vector<int64_t>& widths,
                                      std::optional<Initializer> initializer) const {
   op::Embedding lookup;
   for (const int input : inputs) {
     const Input& source = signature().inputs.at(input);
-    if (!source.is_id()) throw InputError("the input {} is no id: it cannot be embedded", source.name);
-    lookup.tables.push_back(parameter(source.name, {.name = "weight",
-                                .shape = {source.vocabulary, std::reduce(widths.begin(), widths.end())},
-                                .kind = Parameter::Kind::table,
-                                .initializer = initializer.value_or(Initializer::normal(0.01)),
-                                .input = input}));
+    if (!source.is_id())
+      throw InputError("the input {} is no id: it cannot be embedded", source.name);
+    lookup.tables.push_back(parameter(
+        source.name, {.name = "weight",
+                      .shape = {source.vocabulary, std::reduce(widths.begin(), widths.end())},
+                      .kind = Parameter::Kind::table,
+                      .initializer = initializer.value_or(Initializer::normal(0.01)),
+                      .input = input}));
   }
   std::vector<Value> parts;
   for (const int64_t width : widths) {
@@ -43,8 +46,9 @@ std::vector<Value> Scope::embeddings(const std::vector<int>& inputs, const std::
 Value Scope::linear(std::string_view name, const Value& x, LinearOptions options) const {
   expect_rank(name, x, 1);
   op::Linear layer{parameter(name, {.name = "weight",
-                       .shape = {options.width, x.shape[0]},
-                       .initializer = options.initializer.value_or(Initializer::glorot(x.shape[0], options.width))})};
+                                    .shape = {options.width, x.shape[0]},
+                                    .initializer = options.initializer.value_or(
+                                        Initializer::glorot(x.shape[0], options.width))})};
   if (options.bias) layer.bias = parameter(name, {.name = "bias", .shape = {options.width}});
   return node(layer, {x}, {options.width});
 }
@@ -56,22 +60,31 @@ Value Scope::bias(std::string_view name, const Value& x) const {
 Value Scope::conv(std::string_view name, const Value& x, ConvOptions options) const {
   expect_rank(name, x, 3);
   if (x.shape[0] % options.groups != 0 || options.channels % options.groups != 0) {
-    throw InputError("{}{}: {} groups do not divide both {} and {} channels", prefix_, name, options.groups, x.shape[0], options.channels);
+    throw InputError("{}{}: {} groups do not divide both {} and {} channels", prefix_, name,
+                     options.groups, x.shape[0], options.channels);
   }
   const std::array kernel{options.kernel, options.kernel_width};
-  const std::array padding{options.padding.value_or(kernel[0] / 2), options.padding.value_or(kernel[1] / 2)};
+  const std::array padding{options.padding.value_or(kernel[0] / 2),
+                           options.padding.value_or(kernel[1] / 2)};
   const int64_t fan_out = options.channels / options.groups * kernel[0] * kernel[1];
-  const int weight = parameter(name, {.name = "weight",
-                       .shape = {options.channels, x.shape[0] / options.groups, kernel[0], kernel[1]},
-                       .initializer = options.initializer.value_or(Initializer::kaiming(fan_out))});
-  const auto side = [&](size_t axis) { return slide(name, x, 1 + axis, {false, kernel.at(axis), options.stride, padding.at(axis)}); };
-  const Value y = node(op::Conv{weight, options.stride, padding, options.groups}, {x}, {options.channels, side(0), side(1)});
+  const int weight = parameter(
+      name, {.name = "weight",
+             .shape = {options.channels, x.shape[0] / options.groups, kernel[0], kernel[1]},
+             .initializer = options.initializer.value_or(Initializer::kaiming(fan_out))});
+  const auto side = [&](size_t axis) {
+    return slide(name, x, 1 + axis, {false, kernel.at(axis), options.stride, padding.at(axis)});
+  };
+  const Value y = node(op::Conv{weight, options.stride, padding, options.groups}, {x},
+                       {options.channels, side(0), side(1)});
   return options.bias ? bias(name, y) : y;
 }
 
 Value Scope::batch_norm(std::string_view name, const Value& x, double eps) const {
   if (graph_->nodes[x.node].hops < signature().sampled_hops) {
-    throw InputError("{}{}: statistics over sampled neighbours would depend on the workers: set dataset.fanouts to []", prefix_, name);
+    throw InputError(
+        "{}{}: statistics over sampled neighbours would depend on the workers: set dataset.fanouts "
+        "to []",
+        prefix_, name);
   }
   const auto per_channel = [&](const char* part, Parameter::Kind kind, double value) {
     return parameter(name, {part, {x.shape[0]}, kind, Initializer::constant(value)});
@@ -88,13 +101,18 @@ Value Scope::batch_norm(std::string_view name, const Value& x, double eps) const
 // Streams count a model's own nodes, so that they do not depend on how a graph is batched.
 Value Scope::dropout(const Value& x, double rate) const {
   if (rate == 0) return x;
-  const auto is_own = [](const Node& node) { return !std::holds_alternative<op::Targets>(node.operation); };
-  return node(op::Dropout{rate, static_cast<int>(std::ranges::count_if(graph_->nodes, is_own))}, {x}, x.shape);
+  const auto is_own = [](const Node& node) {
+    return !std::holds_alternative<op::Targets>(node.operation);
+  };
+  return node(op::Dropout{rate, static_cast<int>(std::ranges::count_if(graph_->nodes, is_own))},
+              {x}, x.shape);
 }
 
 Value Scope::relu(const Value& x) const { return node(op::Relu{}, {x}, x.shape); }
 
-Value Scope::activation(const Value& x, op::Activation::Kind kind) const { return node(op::Activation{kind}, {x}, x.shape); }
+Value Scope::activation(const Value& x, op::Activation::Kind kind) const {
+  return node(op::Activation{kind}, {x}, x.shape);
+}
 
 Value Scope::add(const Value& a, const Value& b) const {
   if (a.shape != b.shape) refuse_shapes("add", a, b);
@@ -111,7 +129,8 @@ Value Scope::concat(const std::vector<Value>& parts) const {
   Shape shape = parts[0].shape;
   shape[0] = 0;
   for (const Value& part : parts) {
-    if (!std::ranges::equal(std::span(part.shape).subspan(1), std::span(shape).subspan(1))) refuse_shapes("concat", parts[0], part);
+    if (!std::ranges::equal(std::span(part.shape).subspan(1), std::span(shape).subspan(1)))
+      refuse_shapes("concat", parts[0], part);
     shape[0] += part.shape[0];
   }
   return parts.size() == 1 ? parts[0] : node(op::Concat{}, parts, shape);
@@ -139,7 +158,9 @@ Value Scope::global_average_pool(const Value& x) const {
 
 Value Scope::fold(const Value& x, int64_t width, op::Fold fold) const {
   expect_rank("fold", x, 1);
-  if (x.shape[0] % width != 0) throw InputError("{}fold: the shape {} is not made of fields of {}", prefix_, x.shape, Shape{width});
+  if (x.shape[0] % width != 0)
+    throw InputError("{}fold: the shape {} is not made of fields of {}", prefix_, x.shape,
+                     Shape{width});
   return x.shape[0] == width && !fold.pairs ? x : node(fold, {x}, {width});
 }
 
@@ -153,8 +174,10 @@ Value Scope::targets(const Value& x) const {
   return signature().sampled_hops == 0 ? x : node(op::Targets{}, {x}, x.shape, 1);
 }
 
-// In a sampled graph, an operand from before an aggregation loses the rows that the others have lost.
-Value Scope::node(Operation operation, const std::vector<Value>& operands, Shape shape, int more_hops) const {
+// In a sampled graph, an operand from before an aggregation loses the rows that the others have
+// lost.
+Value Scope::node(Operation operation, const std::vector<Value>& operands, Shape shape,
+                  int more_hops) const {
   const auto hops_of = [&](const Value& value) { return graph_->nodes[value.node].hops; };
   Node made{std::move(operation), {}, shape};
   for (const Value& operand : operands) made.hops = std::max(made.hops, hops_of(operand));
@@ -174,7 +197,9 @@ int Scope::parameter(std::string_view layer, Parameter parameter) const {
   }
   double size = 1;
   for (const int64_t extent : parameter.shape) size *= static_cast<double>(extent);
-  if (size > 1e14) throw InputError("{} would have the shape {}, which no machine holds", parameter.name, parameter.shape);
+  if (size > 1e14)
+    throw InputError("{} would have the shape {}, which no machine holds", parameter.name,
+                     parameter.shape);
   graph_->parameters.push_back(std::move(parameter));
   return static_cast<int>(graph_->parameters.size()) - 1;
 }
@@ -182,13 +207,17 @@ int Scope::parameter(std::string_view layer, Parameter parameter) const {
 int64_t Scope::slide(std::string_view layer, const Value& x, size_t axis, op::Pool window) const {
   const int64_t room = x.shape[axis] + 2 * window.padding - window.kernel;
   if (room >= 0) return room / window.stride + 1;
-  throw InputError("{}{}: its input has the shape {}, which is too small for a window of {}", prefix_, layer, x.shape, window.kernel);
+  throw InputError("{}{}: its input has the shape {}, which is too small for a window of {}",
+                   prefix_, layer, x.shape, window.kernel);
 }
 
 void Scope::expect_rank(std::string_view layer, const Value& x, size_t rank) const {
   if (x.shape.size() == rank) return;
   throw InputError("{}{}: needs {}, but its input has the shape {}", prefix_, layer,
-                   rank == 1 ? fmt::format("a vector, such as flatten's [{}]", element_count(x.shape)) : "an image, [channels, height, width]", x.shape);
+                   rank == 1
+                       ? fmt::format("a vector, such as flatten's [{}]", element_count(x.shape))
+                       : "an image, [channels, height, width]",
+                   x.shape);
 }
 
 void Scope::refuse_shapes(std::string_view layer, const Value& a, const Value& b) const {

@@ -44,8 +44,8 @@ class Scope {
   const Signature& signature() const { return graph_->signature; }
 
   Value feed(int input) const;
-  // A table for each input, under the input's name, whose rows are cut into these widths. Each value
-  // has one such cut of all the inputs, side by side.
+  // A table for each input, under the input's name, whose rows are cut into these widths. Each
+  // value has one such cut of all the inputs, side by side.
   std::vector<Value> embeddings(const std::vector<int>& inputs, const std::vector<int64_t>& widths,
                                 std::optional<Initializer> initializer = {}) const;
 
@@ -71,7 +71,8 @@ class Scope {
   Value targets(const Value& x) const;
 
  private:
-  Value node(Operation operation, const std::vector<Value>& operands, Shape shape, int more_hops = 0) const;
+  Value node(Operation operation, const std::vector<Value>& operands, Shape shape,
+             int more_hops = 0) const;
   int parameter(std::string_view layer, Parameter parameter) const;
   int64_t slide(std::string_view layer, const Value& x, size_t axis, op::Pool window) const;
   void expect_rank(std::string_view layer, const Value& x, size_t rank) const;

@@ -18,7 +18,8 @@ Picture upright(Picture stored, int orientation) {
   const auto [height, width] = stored.size;
   const bool swaps = orientation > 4;
   const bool mirrors_x = orientation == 2 || orientation == 3 || orientation > 6;
-  const bool mirrors_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const bool mirrors_y =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
   Picture turned{swaps ? Size{width, height} : stored.size, 3, stored.pixels};
   uint8_t* out = turned.pixels.data();
   for (int64_t row = 0; row < turned.size.height; ++row) {

@@ -27,7 +27,8 @@ int read_bytes(GifFileType* gif, GifByteType* into, int size) {
 RawImage decode_gif(std::string_view content) {
   int code = 0;
   const std::unique_ptr<GifFileType, void (*)(GifFileType*)> gif(
-      DGifOpen(&content, read_bytes, &code), [](GifFileType* file) { DGifCloseFile(file, nullptr); });
+      DGifOpen(&content, read_bytes, &code),
+      [](GifFileType* file) { DGifCloseFile(file, nullptr); });
   if (!gif) fail(code);
   const auto check = [&](int status) {
     if (status == GIF_ERROR) fail(gif->Error);
@@ -51,7 +52,8 @@ RawImage decode_gif(std::string_view content) {
   std::vector<GifPixelType> colours(size.area());
   const auto read_rows = [&](int first, int step) {
     for (int row = first; row < frame.Height; row += step) {
-      check(DGifGetLine(gif.get(), colours.data() + (frame.Top + row) * size.width + frame.Left, frame.Width));
+      check(DGifGetLine(gif.get(), colours.data() + (frame.Top + row) * size.width + frame.Left,
+                        frame.Width));
     }
   };
   read_rows(0, frame.Interlace ? 8 : 1);
@@ -59,7 +61,8 @@ RawImage decode_gif(std::string_view content) {
 
   RawImage raw{{.picture = {size}}};
   for (const int index : colours) {
-    const GifColorType colour = index < palette->ColorCount ? palette->Colors[index] : GifColorType{};
+    const GifColorType colour =
+        index < palette->ColorCount ? palette->Colors[index] : GifColorType{};
     raw.picture.pixels.insert(raw.picture.pixels.end(), {colour.Red, colour.Green, colour.Blue});
   }
   return raw;

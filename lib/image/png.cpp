@@ -43,7 +43,8 @@ class PngReader {
     }
     png_bytep exif = nullptr;
     png_uint_32 size = 0;
-    if (png_get_eXIf_1(png_, info_, &size, &exif) != 0) raw.orientation = exif_orientation({exif, size});
+    if (png_get_eXIf_1(png_, info_, &size, &exif) != 0)
+      raw.orientation = exif_orientation({exif, size});
     return raw;
   }
 

@@ -20,7 +20,8 @@ struct Filter {
     taps = std::min(inputs, static_cast<int64_t>(std::ceil(2 * reach)));
     for (int64_t out = 0; out < outputs; ++out) {
       const double centre = start + (static_cast<double>(out) + 0.5) * step - 0.5;
-      first.push_back(std::clamp<int64_t>(std::lrint(std::floor(centre - reach)) + 1, 0, inputs - taps));
+      first.push_back(
+          std::clamp<int64_t>(std::lrint(std::floor(centre - reach)) + 1, 0, inputs - taps));
       float total = 0;
       for (int64_t at = first.back(); at < first.back() + taps; ++at) {
         const double weight = 1 - std::abs(static_cast<double>(at) - centre) / reach;
@@ -48,7 +49,8 @@ DISTTRAIN_VECTORIZED void resample_rows(PictureView picture, const Filter& down,
   for (int64_t y = 0; y < out.size.height; ++y) {
     std::fill_n(blended, length, 0);
     for (int64_t tap = 0; tap < down.taps; ++tap) {
-      const uint8_t* row = &picture.pixels[(down.first[y] + tap) * picture.size.width * channels + begin];
+      const uint8_t* row =
+          &picture.pixels[(down.first[y] + tap) * picture.size.width * channels + begin];
       const float weight = down.weights[y * down.taps + tap];
       for (int64_t i = 0; i < length; ++i) blended[i] += weight * static_cast<float>(row[i]);
     }

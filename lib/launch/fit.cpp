@@ -4,25 +4,28 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
 #include "core/row_index.h"
+#include "core/text.h"
 
 namespace disttrain {
 namespace {
 
-// By table, the mean count of distinct ids in some real batches. They are drawn with a seed of their
-// own, so that the plan does not depend on the run's.
+// By table, the mean count of distinct ids in some real batches. They are drawn with a seed of
+// their own, so that the plan does not depend on the run's.
 std::vector<double> count_touched(const Job& job, int shares) {
   constexpr int64_t enough_rows = 20'000;
   const std::vector<Parameter>& parameters = job.graph.parameters;
   std::vector<double> totals(parameters.size());
-  const int tries = static_cast<int>(std::clamp<int64_t>(enough_rows * shares / job.batch_size, 1, 64));
+  const int tries =
+      static_cast<int>(std::clamp<int64_t>(enough_rows * shares / job.batch_size, 1, 64));
   Batch batch;
   RowIndex index;
   std::vector<int64_t> slots;
   for (int attempt = 0; attempt < tries; ++attempt) {
     const auto share = static_cast<int>(int64_t{attempt} * shares / tries);
-    job.dataset->fill({Split::train, {0, job.batch_size}, Random(attempt), share, shares}, batch);
+    const int64_t start = attempt % (job.train_size() / job.batch_size) * job.batch_size;
+    job.dataset->fill({Split::train, {start, start + job.batch_size}, Random(0), share, shares},
+                      batch);
     for (size_t table = 0; table < parameters.size(); ++table) {
       if (!parameters[table].is_table()) continue;
       const std::vector<int64_t>& ids = batch.inputs[parameters[table].input].ids;
@@ -48,7 +51,8 @@ Workload workload_of(const Job& job) {
     }
     workload.rows = std::ssize(batch.labels);
   }
-  workload.touched = [&job, known = std::map<int, std::vector<double>>()](int table, int shares) mutable {
+  workload.touched = [&job, known = std::map<int, std::vector<double>>()](int table,
+                                                                          int shares) mutable {
     if (!known.contains(shares)) known[shares] = count_touched(job, shares);
     return known[shares][table];
   };

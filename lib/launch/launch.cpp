@@ -56,7 +56,7 @@ void print_header(const Job& job, const Cores& cores) {
   log::info("data      {}{}; batches of {}", settings.dataset.type, splits,
             with_commas(job.batch_size));
   job.data.print_remarks();
- log::info("strategy  {}, {}{} on {}, over {}", settings.strategy.type,
+  log::info("strategy  {}, {}{} on {}, over {}", settings.strategy.type,
             counted(job.plan.workers, "worker"),
             job.plan.servers > 0 ? " and " + counted(job.plan.servers, "server") : "",
             counted(cores.budget, "core"), gloo ? "Gloo" : "shared memory");

@@ -11,10 +11,10 @@
 #include "comm/rendezvous.h"
 #include "config/describe.h"
 #include "config/read.h"
+#include "core/checksum.h"
 #include "core/stopwatch.h"
 #include "data/cache.h"
 #include "ops/executor.h"
-#include "core/checksum.h"
 
 namespace disttrain {
 namespace {

@@ -98,7 +98,8 @@ Groups join_groups(const Job& job, const Rendezvous& rendezvous, int rank) {
     origin.overlay = std::bind_front(&WarmStart::read, start);
     origin.earlier_steps = start.steps();
   } else if (!job.settings.model->weights.empty()) {
-    origin.overlay = [file = std::make_shared<WeightsFile>(job)](const Parameter&, const TensorRows& wanted) { file->read(wanted); };
+    origin.overlay = [file = std::make_shared<WeightsFile>(job)](
+                         const Parameter&, const TensorRows& wanted) { file->read(wanted); };
   }
   const Rendezvous rendezvous = Rendezvous::connect(orders.at("port"));
   Groups groups = join_groups(job, rendezvous, rank);
@@ -132,15 +133,20 @@ Groups join_groups(const Job& job, const Rendezvous& rendezvous, int rank) {
 }  // namespace
 
 std::string write_orders(const Job& job, const Orders& orders) {
-  
   Json placements = Json::array();
   for (const Placement& each : job.plan.placements)
     placements.push_back({each.kind, each.first_holder, each.parts});
-  return Json{{"config", write_options(job.settings)}, {"workers", job.plan.workers},
-              {"servers", job.plan.servers},       {"placements", placements},
-              {"restarts", job.restarts},          {"data", job.data.arrays->lasting_path().string()}, {"warm_start", job.warm_start ? job.warm_start->checkpoint.folder().string() : ""},
-              {"data_xxh3", job.data.checksum},    {"checkpoint", orders.checkpoint.string()},
-              {"port", orders.rendezvous_port},    {"trial_warmup", orders.trial_warmup}}
+  return Json{{"config", write_options(job.settings)},
+              {"workers", job.plan.workers},
+              {"servers", job.plan.servers},
+              {"placements", placements},
+              {"restarts", job.restarts},
+              {"data", job.data.arrays->lasting_path().string()},
+              {"warm_start", job.warm_start ? job.warm_start->checkpoint.folder().string() : ""},
+              {"data_xxh3", job.data.checksum},
+              {"checkpoint", orders.checkpoint.string()},
+              {"port", orders.rendezvous_port},
+              {"trial_warmup", orders.trial_warmup}}
       .dump();
 }
 

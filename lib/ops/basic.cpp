@@ -1,16 +1,16 @@
 // Operations without parameters.
 
-#include <ATen/ops/add.h>
 #include <ATen/ops/adaptive_avg_pool2d.h>
+#include <ATen/ops/add.h>
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/max_pool2d.h>
+#include <ATen/ops/mul.h>
+#include <ATen/ops/relu.h>
 #include <ATen/ops/sigmoid.h>
 #include <ATen/ops/silu.h>
 #include <ATen/ops/tanh.h>
-#include <ATen/ops/mul.h>
-#include <ATen/ops/relu.h>
 
 #include "core/row_copy.h"
 #include "ops/kernels/dropout.h"
@@ -54,8 +54,10 @@ at::Tensor run(const op::Activation& operation, const Call& call) {
 
 at::Tensor run(const op::Pool& operation, const Call& call) {
   const auto [takes_max, kernel, stride, padding] = operation;
-  return takes_max ? at::max_pool2d(call.operands[0], {kernel, kernel}, {stride, stride}, {padding, padding})
-                   : at::avg_pool2d(call.operands[0], {kernel, kernel}, {stride, stride}, {padding, padding});
+  return takes_max ? at::max_pool2d(call.operands[0], {kernel, kernel}, {stride, stride},
+                                    {padding, padding})
+                   : at::avg_pool2d(call.operands[0], {kernel, kernel}, {stride, stride},
+                                    {padding, padding});
 }
 
 at::Tensor run(const op::AdaptivePool& /*operation*/, const Call& call) {
@@ -82,8 +84,11 @@ Fused run(const op::Concat& /*operation*/, const Call& call) {
             Tensors gradients;
             for (const auto& [columns, needed] : parts) {
               const int64_t width = sizes[1] = columns.size();
-              const at::Tensor& own = gradients.emplace_back(needed ? make_tensor(sizes) : at::Tensor());
-              if (needed) copy_rows({data_of(gradient) + columns.begin, total}, {data_of(own), width}, rows, width);
+              const at::Tensor& own =
+                  gradients.emplace_back(needed ? make_tensor(sizes) : at::Tensor());
+              if (needed)
+                copy_rows({data_of(gradient) + columns.begin, total}, {data_of(own), width}, rows,
+                          width);
             }
             return gradients;
           }};
@@ -94,8 +99,8 @@ Fused run(const op::Dropout& operation, const Call& call) {
   const auto drop = [operation, &pass = call.pass,
                      width = element_count(call.node.shape)](const at::Tensor& x) {
     const at::Tensor out = make_tensor(x.sizes());
-    kernels::dropout(data_of(x), std::span(pass.batch.samples).first(x.size(0)), width, operation.rate,
-                     pass.random["dropout"][operation.stream], data_of(out));
+    kernels::dropout(data_of(x), std::span(pass.batch.samples).first(x.size(0)), width,
+                     operation.rate, pass.random["dropout"][operation.stream], data_of(out));
     return Tensors{out};
   };
   return {drop(call.operands[0])[0], drop};
@@ -107,10 +112,13 @@ Fused run(const op::Fold& operation, const Call& call) {
   const kernels::Fields extent{x.size(0), x.size(1) / width, width};
   const at::Tensor sums = make_tensor({extent.rows, width});
   const at::Tensor output = operation.pairs ? make_tensor(sums.sizes()) : sums;
-  kernels::fold_fields(extent, data_of(x), data_of(sums), operation.pairs ? data_of(output) : nullptr);
+  kernels::fold_fields(extent, data_of(x), data_of(sums),
+                       operation.pairs ? data_of(output) : nullptr);
   return {output, [=](const at::Tensor& gradient) {
             const at::Tensor x_gradient = make_tensor(x.sizes());
-            kernels::unfold_fields(extent, data_of(gradient), operation.pairs ? data_of(x) : nullptr, data_of(sums), data_of(x_gradient));
+            kernels::unfold_fields(extent, data_of(gradient),
+                                   operation.pairs ? data_of(x) : nullptr, data_of(sums),
+                                   data_of(x_gradient));
             return Tensors{x_gradient};
           }};
 }

@@ -12,10 +12,10 @@ namespace {
 constexpr double momentum = 0.1;  // PyTorch's default
 
 struct Statistics {
- double eps;
+  double eps;
   std::vector<float> mean{};
- std::vector<float> inverse_deviation{};
- double count = 0;  // values a channel, over all workers; 0 for the running statistics
+  std::vector<float> inverse_deviation{};
+  double count = 0;  // values a channel, over all workers; 0 for the running statistics
 
   void add(double channel_mean, double variance) {
     mean.push_back(static_cast<float>(channel_mean));
@@ -32,7 +32,7 @@ Statistics statistics_for(const op::BatchNorm& operation, const Call& call) {
   const std::span<float> running_var = call.view(operation.running_var).weights;
   const kernels::Extent extent = extent_of(call.operands[0]);
   Statistics found{operation.eps};
- if (!call.pass.training || call.graph.is_frozen(operation)) {
+  if (!call.pass.training || call.graph.is_frozen(operation)) {
     for (int64_t c = 0; c < extent.channels; ++c) found.add(running_mean[c], running_var[c]);
     return found;
   }
@@ -76,10 +76,10 @@ struct NormBackward {
     call.set_gradient(operation.weight, sums.data() + channels);
     if (statistics.count > 0) call.norm_workers.allreduce(sums);
 
- std::vector<float> centred_scale(channels);
+    std::vector<float> centred_scale(channels);
     std::vector<float> shift(channels);
     for (int64_t c = 0; statistics.count > 0 && c < channels; ++c) {
- const double factor = -scale[c] / statistics.count;
+      const double factor = -scale[c] / statistics.count;
       shift[c] = static_cast<float>(factor * sums[c]);
       centred_scale[c] =
           static_cast<float>(factor * sums[channels + c] * statistics.inverse_deviation[c]);

@@ -23,7 +23,9 @@ struct Field {
   }
 };
 
-RowView<const float> for_reading(RowView<float> rows) { return {rows.data, rows.stride, rows.index}; }
+RowView<const float> for_reading(RowView<float> rows) {
+  return {rows.data, rows.stride, rows.index};
+}
 
 }  // namespace
 
@@ -35,9 +37,11 @@ Fused run(const op::Embedding& operation, const Call& call) {
   float* out = data_of(output);
   for (const int table : operation.tables) {
     const Field field(call, table);
-    const RowView<const float> from = for_reading(field.rows(field.view.weights, operation.columns));
-    field.input.is_bag ? kernels::pool_bags({field.offsets, field.input.pooling, width}, from, {out, total})
-                       : copy_rows(from, {out, total}, rows, width);
+    const RowView<const float> from =
+        for_reading(field.rows(field.view.weights, operation.columns));
+    field.input.is_bag
+        ? kernels::pool_bags({field.offsets, field.input.pooling, width}, from, {out, total})
+        : copy_rows(from, {out, total}, rows, width);
     out += width;
   }
   return {output, [=, &operation](const at::Tensor& gradient) {
@@ -46,8 +50,9 @@ Fused run(const op::Embedding& operation, const Call& call) {
               const Field field(call, table);
               const RowView<float> to = field.rows(field.view.gradients, operation.columns);
               if (call.trains(table)) {
-                field.input.is_bag ? kernels::spread_bags({field.offsets, field.input.pooling, width}, from, to)
-                                   : add_rows(from, to, rows, width);
+                field.input.is_bag
+                    ? kernels::spread_bags({field.offsets, field.input.pooling, width}, from, to)
+                    : add_rows(from, to, rows, width);
               }
               from.data += width;
             }

@@ -50,8 +50,8 @@ struct Executor::State {
   Group& workers;
   Group& norm_workers;
   std::vector<size_t> last_reader{};
- std::vector<bool> trains{};  // by node
- at::Tensor constant = make_tensor({0});
+  std::vector<bool> trains{};  // by node
+  at::Tensor constant = make_tensor({0});
   at::Tensor anchor = make_tensor({0}).requires_grad_();
   at::Tensor output{};
 
@@ -80,7 +80,7 @@ Executor::Executor(Graph graph, Group& workers, Group& norm_workers)
   state_->last_reader.resize(nodes.size());
   for (size_t index = 0; index < nodes.size(); ++index) {
     for (const int operand : nodes[index].operands) state_->last_reader[operand] = index;
- state_->trains.push_back(state_->graph.trains(nodes[index].operation));
+    state_->trains.push_back(state_->graph.trains(nodes[index].operation));
   }
 }
 

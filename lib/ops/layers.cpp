@@ -1,10 +1,10 @@
 // Dense layers and convolutions.
 
 #include <ATen/Parallel.h>
-#include <ATen/ops/convolution.h>
-#include <ATen/ops/convolution_backward.h>
-#include <ATen/ops/mm.h>
 
+#include <ATen/ops/convolution_backward.h>
+#include <ATen/ops/mkldnn_convolution.h>
+#include <ATen/ops/mm.h>
 
 #include "ops/kernels/narrow_product.h"
 #include "ops/operations.h"
@@ -54,9 +54,9 @@ Fused run(const op::Linear& operation, const Call& call) {
   return {output, [=, kept = operation.relu ? output : at::Tensor()](const at::Tensor& after) {
             const at::Tensor gradient = undo_bias(call, operation.bias, kept, after);
             if (call.trains(operation.weight)) {
-multiply(gradient.t(), x, size, call.gradients(operation.weight));
- call.finish_gradient(operation.weight);
-}
+              multiply(gradient.t(), x, size, call.gradients(operation.weight));
+              call.finish_gradient(operation.weight);
+            }
             if (!x.requires_grad()) return Tensors{};
             return Tensors{multiply(gradient, weights, size, make_tensor(x.sizes()))};
           }};
@@ -76,12 +76,18 @@ Fused run(const op::Conv& operation, const Call& call) {
       call.weights(operation.weight).to(at::kFloat, false, false, at::MemoryFormat::ChannelsLast);
   const std::array stride{operation.stride, operation.stride};
   const std::array padding = operation.padding;
- const bool trains = call.trains(operation.weight);
-  return {packed(at::convolution(x, weights, {}, stride, padding, {1, 1}, false, {0, 0}, operation.groups)),
+  const bool trains = call.trains(operation.weight);
+  // LibTorch would choose a kernel by the size of the share and the threads, and so change last
+  // bits.
+  const Shape& shape = call.node.shape;
+  return {x.size(0) == 0 ? make_tensor({0, shape[0], shape[1], shape[2]})
+                         : packed(at::mkldnn_convolution(x, weights, {}, padding, stride, {1, 1},
+                                                         operation.groups)),
           [=](const at::Tensor& gradient) {
             const auto [x_gradient, weight_gradient, none] = at::convolution_backward(
-                gradient, x, weights, std::nullopt, stride, padding, {1, 1}, false, {0, 0}, operation.groups, {x.requires_grad(), trains, false});
- if (!trains) return Tensors{x_gradient};
+                gradient, x, weights, std::nullopt, stride, padding, {1, 1}, false, {0, 0},
+                operation.groups, {x.requires_grad(), trains, false});
+            if (!trains) return Tensors{x_gradient};
             call.gradients(operation.weight).copy_(weight_gradient);
             call.finish_gradient(operation.weight);
             return Tensors{x_gradient};

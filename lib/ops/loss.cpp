@@ -14,7 +14,8 @@
 namespace disttrain {
 namespace {
 
-Tally squared_error(std::span<const float> outputs, std::span<const float> labels, const LossGradient& wanted) {
+Tally squared_error(std::span<const float> outputs, std::span<const float> labels,
+                    const LossGradient& wanted) {
   Tally tally;
   for (size_t row = 0; row < labels.size(); ++row) {
     const bool counts = !std::isnan(labels[row]);
@@ -41,7 +42,8 @@ DISTTRAIN_VECTORIZED Tally sum_binary(std::span<const float> logits, const float
     const float target = label + wanted.smoothing * (0.5F - label);
     const float term = weights[row] * (soft[row] + (logit > 0 ? logit : 0) - logit * target);
     const float numerator = small[row];
-    const float slope = wanted.scale * weights[row] * ((logit > 0 ? 1 : numerator) / (1 + numerator) - target);
+    const float slope =
+        wanted.scale * weights[row] * ((logit > 0 ? 1 : numerator) / (1 + numerator) - target);
     loss += counts ? term : 0;
     correct += (logit > 0 ? 1.F : 0.F) == label ? 1 : 0;
     count += counts ? 1 : 0;
@@ -50,7 +52,8 @@ DISTTRAIN_VECTORIZED Tally sum_binary(std::span<const float> logits, const float
   return {loss, correct, count};
 }
 
-Tally binary_cross_entropy(std::span<const float> logits, std::span<const float> labels, LossGradient wanted) {
+Tally binary_cross_entropy(std::span<const float> logits, std::span<const float> labels,
+                           LossGradient wanted) {
   std::vector<float> scratch(logits.size());
   std::ranges::transform(logits, scratch.begin(), [](float logit) { return -std::abs(logit); });
   const at::Tensor small = at::exp(view_of(scratch.data(), {std::ssize(scratch)}));
@@ -60,7 +63,8 @@ Tally binary_cross_entropy(std::span<const float> logits, std::span<const float>
 }
 
 DISTTRAIN_VECTORIZED Tally sum_multiclass(const float* log_chances, const float* chances,
-                                          std::span<const float> labels, int64_t classes, LossGradient wanted) {
+                                          std::span<const float> labels, int64_t classes,
+                                          LossGradient wanted) {
   float* gradient = wanted.into.data();
   const float floor = wanted.smoothing / static_cast<float>(classes);  // of every class's target
   Tally tally;
@@ -86,8 +90,10 @@ DISTTRAIN_VECTORIZED Tally sum_multiclass(const float* log_chances, const float*
   return tally;
 }
 
-Tally cross_entropy(std::span<const float> logits, std::span<const float> labels, int64_t classes, const LossGradient& wanted) {
-  const at::Tensor log_chances = at::_log_softmax(view_of(logits.data(), {std::ssize(labels), classes}), 1, false);
+Tally cross_entropy(std::span<const float> logits, std::span<const float> labels, int64_t classes,
+                    const LossGradient& wanted) {
+  const at::Tensor log_chances =
+      at::_log_softmax(view_of(logits.data(), {std::ssize(labels), classes}), 1, false);
   const at::Tensor chances = wanted.into.empty() ? log_chances : at::exp(log_chances);
   return sum_multiclass(data_of(log_chances), data_of(chances), labels, classes, wanted);
 }
@@ -101,7 +107,8 @@ Tally compute_loss(const Signature& signature, std::span<const float> outputs,
   if (!ones.empty()) wanted.row_weights = ones;
   const WithoutAutograd plain;
   if (signature.task == Task::regression) return squared_error(outputs, labels, wanted);
-  if (signature.task == Task::multiclass) return cross_entropy(outputs, labels, signature.outputs, wanted);
+  if (signature.task == Task::multiclass)
+    return cross_entropy(outputs, labels, signature.outputs, wanted);
   return binary_cross_entropy(outputs, labels, wanted);
 }
 

@@ -34,17 +34,21 @@ const Hop& hop_of(const Call& call) {
 Fused run(const op::Aggregate& operation, const Call& call) {
   const Hop& hop = hop_of(call);
   const bool whole = call.graph.signature.is_whole_graph();
-  const auto spread = [&hop, whole, &workers = call.workers](const at::Tensor& own, const Adjacency& edges, Range nodes, EdgeWeights weights) {
+  const auto spread = [&hop, whole, &workers = call.workers](const at::Tensor& own,
+                                                             const Adjacency& edges, Range nodes,
+                                                             EdgeWeights weights) {
     const at::Tensor all = whole ? gather_nodes(own, hop.sources(), workers) : own;
     at::Tensor out = make_tensor({nodes.size(), own.size(1)});
     kernels::neighbour_sum(edges, weights, nodes, data_of(all), own.size(1), data_of(out));
     return out;
   };
   const EdgeWeights weights = operation.takes_mean ? hop.mean : hop.symmetric;
-  return {spread(call.operands[0], hop.incoming, hop.targets, weights), [=, &hop](const at::Tensor& gradient) {
-            return Tensors{spread(gradient, hop.outgoing, whole ? hop.targets : Range{0, hop.sources()},
-                                  {weights.source, weights.target, weights.self})};
-          }};
+  return {
+      spread(call.operands[0], hop.incoming, hop.targets, weights),
+      [=, &hop](const at::Tensor& gradient) {
+        return Tensors{spread(gradient, hop.outgoing, whole ? hop.targets : Range{0, hop.sources()},
+                              {weights.source, weights.target, weights.self})};
+      }};
 }
 
 at::Tensor run(const op::Targets& /*operation*/, const Call& call) {

@@ -58,7 +58,8 @@ Update Optimizer::update(int64_t step, double lr_factor) const {
               .velocity_gain = single(nesterov ? momentum : 1),
               .square_keep = single(keep),
               .square_gain = single(1 - keep),
-              .eps = single(eps), .decoupled_rate = single(kind_ == Kind::adamw ? rate : 0)};
+              .eps = single(eps),
+              .decoupled_rate = single(kind_ == Kind::adamw ? rate : 0)};
   if (made.rule == Rule::adam) {
     made.lr = single(rate / (1 - std::pow(beta1, step)));
     made.momentum = single(beta1);

@@ -36,7 +36,8 @@ struct Update {
   Update tuned(double lr_scale, std::optional<double> weight_decay) const {
     Update own = *this;
     own.lr = static_cast<float>(lr * lr_scale);
-    own.shrink = static_cast<float>(1 - lr_scale * (weight_decay ? decoupled_rate * *weight_decay : 1.0 - shrink));
+    own.shrink = static_cast<float>(
+        1 - lr_scale * (weight_decay ? decoupled_rate * *weight_decay : 1.0 - shrink));
     if (weight_decay && decoupled_rate == 0) own.decay = static_cast<float>(*weight_decay);
     return own;
   }

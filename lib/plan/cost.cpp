@@ -127,8 +127,8 @@ Estimate CostModel::estimate(const Plan& plan) const {
   double between_workers = pairs * (vote_bytes + norms * computation_.norm_bytes) +
                            (workers - 1) * computation_.gathered_bytes;
   if (plan.traffic.is_stale()) between_workers = 0;
-  double rounds =
-      1 + norms * computation_.norm_rounds + computation_.gather_rounds + (rides ? 0 : 2) + (plan.traffic.clip_norm > 0 ? 1 : 0);
+  double rounds = 1 + norms * computation_.norm_rounds + computation_.gather_rounds +
+                  (rides ? 0 : 2) + (plan.traffic.clip_norm > 0 ? 1 : 0);
   double fetch_rounds = 0;
   double to_proxy = 0;
   const double clients = clients_of(plan);

@@ -36,8 +36,7 @@ std::string Placement::describe() const {
 }
 
 bool Traffic::factorises(const Parameter& parameter) const {
-  if (compression != Compression::powersgd || !parameter.is_trained_dense())
-    return false;
+  if (compression != Compression::powersgd || !parameter.is_trained_dense()) return false;
   const int64_t rows = parameter.shape[0];
   return 2 * powersgd_rank * (rows + parameter.size() / rows) <= parameter.size();
 }

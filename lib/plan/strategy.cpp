@@ -1,7 +1,5 @@
 #include "plan/strategy.h"
 
-
-
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -154,9 +152,8 @@ Plan Strategy::plan(std::span<const Parameter> parameters, int workers, int host
     const bool compressed = !parameter.is_table() && traffic_.compression != Compression::none;
     if (rule == Rule::cheapest && compressed) rule = Rule::replicate;
     plan.reasons[index] = rule_reasons.at(static_cast<size_t>(rule));
-    const auto match = std::ranges::find_if(overrides_, [&](const auto& given) {
-      return matches(given.first, parameter.name);
-    });
+    const auto match = std::ranges::find_if(
+        overrides_, [&](const auto& given) { return matches(given.first, parameter.name); });
     if (match != overrides_.end()) {
       rule = rule_named(match->second);
       plan.reasons[index] = fmt::format("the override {}", excerpt(match->first));

@@ -11,9 +11,9 @@ struct Workload {
   const Graph& graph;
   int64_t rows;  // computed in a step: the global batch, or all nodes of a graph
   int64_t passes = 1;
-  int64_t edges = 0;  // that an aggregation sums over
+  int64_t edges = 0;                    // that an aggregation sums over
   std::vector<int64_t> sampled_rows{};  // before each aggregation, where neighbours are sampled
-  int state_count = 0;  // the optimizer's floats for each weight
+  int state_count = 0;                  // the optimizer's floats for each weight
 
   // The mean number of a table's rows that one of `shares` equal shares of a batch touches.
   std::function<double(int table, int shares)> touched{};

@@ -85,7 +85,8 @@ void ServerClient::send_clip(float factor) {
 
 void ServerClient::load(const fs::path& folder) {
   send_plain(Request::load, folder.native());
-  for (int server = 0; cluster_.rank() == 0 && server < server_count(); ++server) cluster_.receive(first_server_ + server);
+  for (int server = 0; cluster_.rank() == 0 && server < server_count(); ++server)
+    cluster_.receive(first_server_ + server);
 }
 
 void ServerClient::request_save(const fs::path& folder) {

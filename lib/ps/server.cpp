@@ -35,7 +35,7 @@ void Server::serve_in_step() {
     if (agreed.request == Request::push && agreed.finite != 0) push(requests, agreed.update);
     if (agreed.request == Request::save) save(requests[0].text());
     if (agreed.request == Request::load) load(requests[0].text());
- if (agreed.request == Request::stop) return;
+    if (agreed.request == Request::stop) return;
   }
 }
 

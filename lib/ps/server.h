@@ -21,7 +21,7 @@ class Server {
 
   void pull(int worker, MessageReader& request);
   void push(std::span<MessageReader> requests, Update update);
- void load(const fs::path& folder);
+  void load(const fs::path& folder);
   void save(const fs::path& folder);
 
  private:

@@ -50,9 +50,9 @@ class StaleService {
           if (worker == 0) server_.save(request.text());
           break;
         case Request::load:
- if (worker == 0) server_.load(request.text());
- break;
- case Request::stop:
+          if (worker == 0) server_.load(request.text());
+          break;
+        case Request::stop:
           return;
       }
     }

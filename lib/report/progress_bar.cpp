@@ -30,7 +30,8 @@ int64_t terminal_width() {
 
 }  // namespace
 
-ProgressLine::ProgressLine() : is_terminal_(draws()), next_time_(is_terminal_ ? 0 : plain_interval) {}
+ProgressLine::ProgressLine()
+    : is_terminal_(draws()), next_time_(is_terminal_ ? 0 : plain_interval) {}
 
 void ProgressLine::draw(double share, std::string_view text) {
   next_time_ = watch_.seconds() + (is_terminal_ ? terminal_interval : plain_interval);
@@ -40,7 +41,10 @@ void ProgressLine::draw(double share, std::string_view text) {
   const int64_t width = terminal_width() - 1;
   const int64_t cells = std::clamp<int64_t>(width - 70, 0, 30);
   const auto done = static_cast<int64_t>(static_cast<double>(cells) * std::min(share, 1.0));
-  std::fputs(fmt::format("{}{:█<{}}{:░<{}}{:.{}}", erase_line, "", done, "", cells - done, line, width - cells).c_str(), stderr);
+  std::fputs(fmt::format("{}{:█<{}}{:░<{}}{:.{}}", erase_line, "", done, "", cells - done, line,
+                         width - cells)
+                 .c_str(),
+             stderr);
 }
 
 void ProgressLine::clear() {
@@ -48,12 +52,13 @@ void ProgressLine::clear() {
 }
 
 void ProgressBar::update(const Reading& reading) {
-  
   const double left = line_.seconds() * static_cast<double>(last_step_ - reading.step) /
                       static_cast<double>(reading.step - first_step_);
-  line_.draw(static_cast<double>(reading.step) / static_cast<double>(last_step_),
-             fmt::format("epoch {}/{}  loss {:#.4g}  {} samples/s  {} left", reading.epoch, epochs_, reading.loss,
-                         with_commas(static_cast<int64_t>(reading.samples_per_second)), human_duration(left)));
+  line_.draw(
+      static_cast<double>(reading.step) / static_cast<double>(last_step_),
+      fmt::format("epoch {}/{}  loss {:#.4g}  {} samples/s  {} left", reading.epoch, epochs_,
+                  reading.loss, with_commas(static_cast<int64_t>(reading.samples_per_second)),
+                  human_duration(left)));
 }
 
 }  // namespace disttrain

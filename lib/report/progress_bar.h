@@ -40,7 +40,7 @@ class ProgressBar {
       : first_step_(first_step), last_step_(last_step), epochs_(epochs) {}
 
   bool is_due() const { return line_.is_due(); }
- void update(const Reading& reading);
+  void update(const Reading& reading);
 
  private:
   int64_t first_step_;

@@ -1,9 +1,9 @@
 #include "store/holding.h"
 
 #include "core/mapping.h"
+#include "core/vectors.h"
 #include "optim/apply.h"
 #include "store/gradient_sum.h"
-#include "core/vectors.h"
 
 namespace disttrain {
 namespace {
@@ -40,7 +40,8 @@ class DenseHolding : public Holding {
 
   double squared_norm() const override { return sum_of_squares(gradients_); }
 
- void step(const Update& update) override { update_dense(update, weights_, gradients_.data(), state_.data());
+  void step(const Update& update) override {
+    update_dense(update, weights_, gradients_.data(), state_.data());
   }
 
   void answer(MessageReader& /*request*/, Message& reply) override { reply.add(weights_); }
@@ -71,7 +72,8 @@ class TableHolding : public Holding {
 
   double squared_norm() const override { return sum_of_squares(sum_.values()); }
 
- void step(const Update& update) override { update_rows(update, table_.data(), width_, sum_.rows(), sum_.values().data());
+  void step(const Update& update) override {
+    update_rows(update, table_.data(), width_, sum_.rows(), sum_.values().data());
   }
 
   void answer(MessageReader& request, Message& reply) override {
@@ -94,13 +96,14 @@ class TableHolding : public Holding {
 }  // namespace
 
 int64_t table_floats(const Parameter& table, Piece piece, Rule rule) {
-  return piece.rows(table).count * table.row_width() * (1 + (table.is_trained() ? state_count(rule) : 0));
+  return piece.rows(table).count * table.row_width() *
+         (1 + (table.is_trained() ? state_count(rule) : 0));
 }
 
 std::unique_ptr<Holding> make_holding(const Parameter& parameter, Piece piece, Rule rule,
                                       Lent lent) {
   if (!parameter.is_trained()) rule = Rule::sgd;  // which has no state
- if (parameter.is_table()) return std::make_unique<TableHolding>(parameter, piece, rule, lent);
+  if (parameter.is_table()) return std::make_unique<TableHolding>(parameter, piece, rule, lent);
   return std::make_unique<DenseHolding>(parameter, piece, rule, lent);
 }
 

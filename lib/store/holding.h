@@ -31,15 +31,17 @@ class Holding {
 
   // Of the summed gradient.
   virtual double squared_norm() const = 0;
-  void apply(const Update& update) { step(update.tuned(parameter_.lr_scale, parameter_.weight_decay)); }
+  void apply(const Update& update) {
+    step(update.tuned(parameter_.lr_scale, parameter_.weight_decay));
+  }
 
   // Adds the weights that `request` asks for. They are valid until the next call.
   virtual void answer(MessageReader& request, Message& reply) = 0;
 
  private:
- virtual void step(const Update& update) = 0;
+  virtual void step(const Update& update) = 0;
 
- const Parameter& parameter_;
+  const Parameter& parameter_;
   Piece piece_;
 };
 

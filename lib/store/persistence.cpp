@@ -8,7 +8,8 @@ namespace disttrain {
 
 void start_holding(Holding& holding, const Origin& origin) {
   const RowView<float> weights = holding.memory(0);
-  if (origin.checkpoint == nullptr) initialize(holding.parameter(), holding.rows(), origin.seed, weights);
+  if (origin.checkpoint == nullptr)
+    initialize(holding.parameter(), holding.rows(), origin.seed, weights);
   for (const TensorRows& tensor : tensors_of(holding, origin.rule)) {
     if (origin.checkpoint == nullptr) {
       if (origin.overlay) origin.overlay(holding.parameter(), tensor);
@@ -23,7 +24,7 @@ void start_holding(Holding& holding, const Origin& origin) {
 }
 
 void load_weights(Holding& holding, const Checkpoint& checkpoint) {
- checkpoint.read(tensors_of(holding, Rule::sgd)[0]);
+  checkpoint.read(tensors_of(holding, Rule::sgd)[0]);
 }
 
 std::vector<TensorRows> tensors_of(Holding& holding, Rule rule) {

@@ -22,7 +22,8 @@ Cells::Cells(const Table& table, const Table::Block& block, const std::string& k
     : table_(&table), block_(&block) {
   const Table::Parsed& parsed = table.files_[block.file];
   if (!table.has(block, key)) {
-    throw InputError("{} has no column {}, which other files have", parsed.source.path.string(), excerpt(key));
+    throw InputError("{} has no column {}, which other files have", parsed.source.path.string(),
+                     excerpt(key));
   }
   place_ = &parsed.places.at(key);
   column_habits_ = table.habits_.at(key);
@@ -42,12 +43,14 @@ Cells::Cells(const Table& table, const Table::Block& block, const std::string& k
     ends_ = std::span(storage_).subspan(1, storage_[0]);
   }
   codes_ = {reinterpret_cast<const uint16_t*>(std::to_address(ends_.end())), rows};
-  texts_ = place_->index < 0 ? place_->value.data() : reinterpret_cast<const char*>(std::to_address(codes_.end()));
+  texts_ = place_->index < 0 ? place_->value.data()
+                             : reinterpret_cast<const char*>(std::to_address(codes_.end()));
 }
 
 bool Cells::is_missing(int32_t code, bool among_numbers) const {
   const Words& more = table_->conventions_.missing;
-  return disttrain::is_missing(text(code), among_numbers) || std::ranges::find(more, text(code)) != more.end();
+  return disttrain::is_missing(text(code), among_numbers) ||
+         std::ranges::find(more, text(code)) != more.end();
 }
 
 std::string_view Cells::id(int32_t code) const {
@@ -73,7 +76,8 @@ double Cells::date(int32_t code) const {
 }
 
 double Cells::date_or_number(int32_t code) const {
-  if (is_missing(code, /*among_numbers=*/true) || read_number(text(code)).any()) return number(code);
+  if (is_missing(code, /*among_numbers=*/true) || read_number(text(code)).any())
+    return number(code);
   const Readings readings = read_date(text(code));
   if (!readings.any()) fail(code, "is neither a date nor a number");
   return choose(code, readings, /*is_date=*/true);
@@ -84,21 +88,28 @@ double Cells::choose(int32_t code, const Readings& readings, bool is_date) const
   if (!readings.first || !readings.second || readings.first == readings.second) {
     return readings.first ? *readings.first : readings.second.value_or(NAN);
   }
-  const Conventions::Way way = is_date ? table_->conventions_.date_order : table_->conventions_.decimal;
-  if (way != Conventions::Way::automatic) return way == Conventions::Way::first ? *readings.first : *readings.second;
+  const Conventions::Way way =
+      is_date ? table_->conventions_.date_order : table_->conventions_.decimal;
+  if (way != Conventions::Way::automatic)
+    return way == Conventions::Way::first ? *readings.first : *readings.second;
 
   const Table::Parsed& parsed = table_->files_[block_->file];
   const uint8_t first = is_date ? day_first : decimal_point;
   const uint8_t second = is_date ? month_first : decimal_comma;
   // Nothing but a semicolon suggests that 1.234 is over a thousand. 1,234 could be either.
   const bool has_comma = text(code).find(',') != std::string_view::npos;
-  for (const int habits : {int{place_->habits}, int{parsed.habits}, int{column_habits_}, has_comma ? 0 : int{parsed.likely_habits}}) {
+  for (const int habits : {int{place_->habits}, int{parsed.habits}, int{column_habits_},
+                           has_comma ? 0 : int{parsed.likely_habits}}) {
     if ((habits & (first | second)) == first) return *readings.first;
     if ((habits & (first | second)) == second) return *readings.second;
     if (is_date && (habits & first) != 0) break;
   }
-  fail(code, is_date ? R"(could have the day or the month first: set dataset.date_order to "day_first" or "month_first")"
-                     : fmt::format(R"(could be {} or {}: set dataset.decimal to "." or ",")", *readings.first, *readings.second));
+  fail(
+      code,
+      is_date
+          ? R"(could have the day or the month first: set dataset.date_order to "day_first" or "month_first")"
+          : fmt::format(R"(could be {} or {}: set dataset.decimal to "." or ",")", *readings.first,
+                        *readings.second));
 }
 
 std::string Cells::where_row(int64_t row) const {
@@ -110,7 +121,8 @@ std::string Cells::where_row(int64_t row) const {
   const int64_t lines = block_->offset + read_word(file, block_->offset + 4 * parsed.width);
   return fmt::format("{}: {} {}: column {}{}: {}", path, parsed.unit,
                      block_->first_line + read_word(file, lines + 4 * row), place_->index + 1,
-                     place_->name.empty() ? "" : fmt::format(" ({})", column_key(place_->name)), value);
+                     place_->name.empty() ? "" : fmt::format(" ({})", column_key(place_->name)),
+                     value);
 }
 
 std::string Cells::where(int32_t code) const {

@@ -15,7 +15,8 @@ std::optional<double> start_of_day(int year, int month, int day) {
   const std::chrono::year_month_day date{std::chrono::year(year), std::chrono::month(month),
                                          std::chrono::day(day)};
   if (month > 12 || day > 31 || !date.ok()) return std::nullopt;
-  return seconds_per_day * static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
+  return seconds_per_day *
+         static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
 }
 
 // Three fields of a date in any order, and then perhaps a time of day and a zone.
@@ -24,7 +25,8 @@ class DateScanner {
   explicit DateScanner(std::string_view text) : rest_(text) {}
 
   Readings read() {
-    if (name_among({"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) > 0) {
+    if (name_among({"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) >
+        0) {
       skip(", .");
     }
     std::array<Field, 3> fields{};
@@ -69,7 +71,9 @@ class DateScanner {
 
   Field number(int most_digits) {
     Field field{0, 0};
-    for (; field.digits < most_digits && !rest_.empty() && std::isdigit(static_cast<unsigned char>(rest_[0])) != 0; ++field.digits) {
+    for (; field.digits < most_digits && !rest_.empty() &&
+           std::isdigit(static_cast<unsigned char>(rest_[0])) != 0;
+         ++field.digits) {
       field.value = 10 * field.value + (rest_[0] - '0');
       rest_.remove_prefix(1);
     }
@@ -79,7 +83,8 @@ class DateScanner {
   // The place, from 1, of the name that comes next, whole or cut to three letters or more; else 0.
   int name_among(std::initializer_list<std::string_view> names) {
     const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
-    const auto length = static_cast<size_t>(std::ranges::find_if_not(rest_, is_letter) - rest_.begin());
+    const auto length =
+        static_cast<size_t>(std::ranges::find_if_not(rest_, is_letter) - rest_.begin());
     if (length == 0) return 0;
     const std::string word = lower_case(rest_.substr(0, length));
     const auto found = std::ranges::find_if(
@@ -135,7 +140,8 @@ Readings read_date(std::string_view text) {
 double date_from_number(double number) {
   if (number > 1800'00'00 && number < 2200'00'00 && number == std::floor(number)) {
     const auto digits = static_cast<int>(number);
-    if (const auto day = start_of_day(digits / 10'000, digits / 100 % 100, digits % 100)) return *day;
+    if (const auto day = start_of_day(digits / 10'000, digits / 100 % 100, digits % 100))
+      return *day;
   }
   while (std::abs(number) > 1e11) number /= 1000;  // in seconds, that would be after the year 5000
   return number;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include <arrow/memory_pool.h>
 #include "core/pipeline.h"
 #include "core/text.h"
 #include "table/arrow_status.h"
@@ -35,13 +36,15 @@ class Chunks {
     constexpr int64_t enough_lines = 3;
     do {
       read_more();
-    } while (!at_end_ && count_lines(text_) < enough_lines && text_.size() < enough_lines * longest_line);
+    } while (!at_end_ && count_lines(text_) < enough_lines &&
+             text_.size() < enough_lines * longest_line);
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
     const std::string_view lines(text_.data(), whole_lines());
-    check_text(lines.empty() && text_.find('\0') != std::string::npos ? text_ : lines, file_.path());
+    check_text(lines.empty() && text_.find('\0') != std::string::npos ? text_ : lines,
+               file_.path());
     if (lines.empty()) refuse_long_row();
- check_lengths(lines);
+    check_lengths(lines);
     return lines;
   }
 
@@ -58,12 +61,14 @@ class Chunks {
     while (!at_end_ && text_.size() < wanted_) read_more();
     size_t size = whole_rows();
     for (; size == 0 && !text_.empty(); size = whole_rows()) {
-      if (at_end_) throw InputError("{}: line {}: a quote opens here and never closes", file_.path().string(), line_);
+      if (at_end_)
+        throw InputError("{}: line {}: a quote opens here and never closes", file_.path().string(),
+                         line_);
       if (text_.size() > longest_line) refuse_long_row();
       read_more();
     }
     check_lengths(std::string_view(text_).substr(0, size));
- std::string rest = text_.substr(size);
+    std::string rest = text_.substr(size);
     text_.resize(size);
     const int64_t first_line = std::exchange(line_, line_ + count_lines(text_));
     return {std::exchange(text_, std::move(rest)), first_line};
@@ -88,7 +93,8 @@ class Chunks {
     if (lines.find('"') == std::string_view::npos) return lines.size();
     std::shared_ptr<arrow::Buffer> whole;
     std::shared_ptr<arrow::Buffer> partial;
-    checked(chunker_->Process(std::make_shared<arrow::Buffer>(lines), &whole, &partial), file_.path());
+    checked(chunker_->Process(std::make_shared<arrow::Buffer>(lines), &whole, &partial),
+            file_.path());
     return whole->size();
   }
 
@@ -101,10 +107,12 @@ class Chunks {
   }
 
   [[noreturn]] void refuse_long_row(int64_t lines_ahead = 0) const {
-    throw InputError("{}: line {}: the row is longer than the limit of 16 MB, or a quote in it never closes", file_.path().string(), line_ + lines_ahead);
-}
+    throw InputError(
+        "{}: line {}: the row is longer than the limit of 16 MB, or a quote in it never closes",
+        file_.path().string(), line_ + lines_ahead);
+  }
 
- SourceFile file_;
+  SourceFile file_;
   std::string text_;
   bool at_end_ = false;
   int64_t line_ = 1;
@@ -116,11 +124,15 @@ class Chunks {
 class ChunkParser {
  public:
   ChunkParser(const Layout& layout, const fs::path& path, int64_t first_line)
-      : layout_(layout), path_(path), line_(first_line), builder_(std::ssize(layout.header.columns)) {}
+      : layout_(layout),
+        path_(path),
+        line_(first_line),
+        builder_(std::ssize(layout.header.columns)) {}
 
   std::vector<PackedBlock> parse(std::string_view text) {
     check_text(text, path_, line_);
-    const auto rows = static_cast<int32_t>(std::clamp<int64_t>((1 << 15) / layout_.fields, 64, 4096));
+    const auto rows =
+        static_cast<int32_t>(std::clamp<int64_t>((1 << 15) / layout_.fields, 64, 4096));
     std::vector<PackedBlock> blocks;
     while (!text.empty()) {
       text.remove_prefix(parse_rows(text, rows));
@@ -141,23 +153,28 @@ class ChunkParser {
       blanks.insert(row.number - std::ssize(blanks));
       return arrow::csv::InvalidRowResult::Skip;
     };
-    arrow::csv::BlockParser parser(options, static_cast<int32_t>(layout_.fields), 0, most);
+    arrow::csv::BlockParser parser(arrow::system_memory_pool(), options,
+                                   static_cast<int32_t>(layout_.fields), 0, most);
     uint32_t size = 0;
     checked(parser.Parse(text, &size), path_);
-    if (size == 0) throw InputError("{}: line {}: a quote opens here and never closes", path_.string(), line_);
+    if (size == 0)
+      throw InputError("{}: line {}: a quote opens here and never closes", path_.string(), line_);
 
     std::vector<int64_t> lines(parser.num_rows(), 1);  // that each row takes
     for (int32_t column = 0; column < std::ssize(layout_.header.columns); ++column) {
       BlockBuilder::Column& cells = builder_[column];
       int64_t* own = lines.data();
-      std::ignore = parser.VisitColumn(column * layout_.stride, [&](const uint8_t* data, uint32_t length, bool quoted) {
-        const std::string_view field(reinterpret_cast<const char*>(data), length);
-        if (quoted) *own += count_lines(field);
-        ++own;
-        const auto is_plain = [](char c) { return c > '"'; };
-        cells.add(length == 0 || (is_plain(field.front()) && is_plain(field.back())) ? field : clean_field(field, quoted));
-        return arrow::Status::OK();
-      });
+      std::ignore = parser.VisitColumn(
+          column * layout_.stride, [&](const uint8_t* data, uint32_t length, bool quoted) {
+            const std::string_view field(reinterpret_cast<const char*>(data), length);
+            if (quoted) *own += count_lines(field);
+            ++own;
+            const auto is_plain = [](char c) { return c > '"'; };
+            cells.add(length == 0 || (is_plain(field.front()) && is_plain(field.back()))
+                          ? field
+                          : clean_field(field, quoted));
+            return arrow::Status::OK();
+          });
     }
     for (int64_t row = 0; row <= std::ssize(lines); ++row) {
       line_ += static_cast<int64_t>(blanks.count(row));
@@ -167,10 +184,12 @@ class ChunkParser {
   }
 
   [[noreturn]] void refuse(const arrow::csv::InvalidRow& row, std::string_view text) const {
-    const auto count = [&](int64_t fields) { return (fields + layout_.stride - 1) / layout_.stride; };
+    const auto count = [&](int64_t fields) {
+      return (fields + layout_.stride - 1) / layout_.stride;
+    };
     throw InputError("{}: line {}: expected {} fields, but found {}: {}", path_.string(),
-                     line_ + count_lines({text.data(), row.text.data()}), count(row.expected_columns),
-                     count(row.actual_columns), excerpt(row.text));
+                     line_ + count_lines({text.data(), row.text.data()}),
+                     count(row.expected_columns), count(row.actual_columns), excerpt(row.text));
   }
 
   const Layout& layout_;
@@ -188,14 +207,16 @@ void check_text(std::string_view text, const fs::path& path, int64_t first_line)
   arrow::util::InitializeUTF8();
   if (arrow::util::ValidateUTF8(text)) return;
   std::string_view line;
-  for (std::string_view rest = text; arrow::util::ValidateUTF8(line); rest.remove_prefix(std::min(rest.size(), line.size() + 1))) {
+  for (std::string_view rest = text; arrow::util::ValidateUTF8(line);
+       rest.remove_prefix(std::min(rest.size(), line.size() + 1))) {
     line = rest.substr(0, rest.find_first_of("\r\n"));
   }
   throw InputError("{}: line {}: {} is not UTF-8 text: save the file as UTF-8", path.string(),
                    first_line + count_lines({text.data(), line.data()}), excerpt(line));
 }
 
-FileHeader read_delimited(const fs::path& path, const Expectation& expectation, const BlockSink& sink) {
+FileHeader read_delimited(const fs::path& path, const Expectation& expectation,
+                          const BlockSink& sink) {
   Chunks chunks(path);
   const Layout layout = find_layout(chunks.start(), path, expectation);
   chunks.begin(layout);
@@ -203,7 +224,9 @@ FileHeader read_delimited(const fs::path& path, const Expectation& expectation, 
     auto [text, line] = chunks.next();
     if (text.empty() || layout.fields == 0) return {};
     return [&, text = std::move(text), line]() -> Conclusion {
-      return [&, blocks = ChunkParser(layout, path, line).parse(text)] { std::ranges::for_each(blocks, sink); };
+      return [&, blocks = ChunkParser(layout, path, line).parse(text)] {
+        std::ranges::for_each(blocks, sink);
+      };
     };
   });
   return layout.header;

@@ -14,7 +14,7 @@ FileHeader read_documents(const std::vector<fs::path>& files, const BlockSink& s
       const std::string text = read_text(files[index], longest_line);
       check_text(text, files[index]);
       builder[0].add(trim(text));
-      
+
       builder.add_line(index + 1);
     }
     return builder.pack();

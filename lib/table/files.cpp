@@ -22,7 +22,8 @@ bool is_bookkeeping(const fs::path& path) {
 }
 
 bool looks_like_table(const fs::path& path) {
-  constexpr std::array suffixes{".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", ".parquet", ".pq", ""};
+  constexpr std::array suffixes{".csv", ".tsv",  ".tab",     ".psv", ".txt",
+                                ".dat", ".data", ".parquet", ".pq",  ""};
   return std::ranges::count(suffixes, lower_case(uncompressed_name(path).extension().string())) > 0;
 }
 
@@ -31,7 +32,8 @@ void add_tables_under(const fs::path& path, std::vector<fs::path>& found) {
   for (const fs::path& entry : entries_of(path)) {
     if (is_bookkeeping(entry) || !(fs::is_directory(entry) || looks_like_table(entry))) continue;
     // An unpacked copy beside its archive is the same file.
-    if (entry.filename() != uncompressed_name(entry) && fs::exists(path / uncompressed_name(entry))) continue;
+    if (entry.filename() != uncompressed_name(entry) && fs::exists(path / uncompressed_name(entry)))
+      continue;
     add_tables_under(entry, found);
   }
 }
@@ -56,9 +58,11 @@ std::vector<TableFile> find_tables(const fs::path& path, const std::string& key,
   const bool is_glob = wildcard != std::string::npos && !fs::exists(path, error);
   if (!is_glob) expect_exists(path, key);
   std::vector<fs::path> paths;
-  for (const fs::path& match : is_glob ? expand(path) : std::vector{path}) add_tables_under(match, paths);
+  for (const fs::path& match : is_glob ? expand(path) : std::vector{path})
+    add_tables_under(match, paths);
   if (paths.empty()) {
-    throw OptionError(key, "{} {} no CSV, TSV or Parquet file", path.string(), is_glob ? "matches" : "holds");
+    throw OptionError(key, "{} {} no CSV, TSV or Parquet file", path.string(),
+                      is_glob ? "matches" : "holds");
   }
 
   const fs::path root = is_glob ? fs::path(path.string().substr(0, wildcard)).parent_path() : path;
@@ -69,7 +73,8 @@ std::vector<TableFile> find_tables(const fs::path& path, const std::string& key,
       const size_t equals = folder.find('=');
       if (equals == std::string::npos || equals == 0) continue;
       const std::string value = arrow::util::UriUnescape(folder.substr(equals + 1));
-      file.partition.emplace_back(folder.substr(0, equals), value == "__HIVE_DEFAULT_PARTITION__" ? "" : value);
+      file.partition.emplace_back(folder.substr(0, equals),
+                                  value == "__HIVE_DEFAULT_PARTITION__" ? "" : value);
     }
   }
   return files;
@@ -100,7 +105,8 @@ Split split_within(const fs::path& path) {
 Split split_named(std::string_view word) {
   const std::string name = lower_case(word);
   if (name == "train" || name == "training") return Split::train;
-  if (name == "val" || name == "valid" || name == "validation" || name == "dev") return Split::validation;
+  if (name == "val" || name == "valid" || name == "validation" || name == "dev")
+    return Split::validation;
   return name == "test" || name == "testing" ? Split::test : Split::none;
 }
 
@@ -113,13 +119,16 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
     if (!name.starts_with('.') && name != "__MACOSX") found.push_back(entry.path());
   }
   if (error) throw InputError("cannot read {}: {}", folder.string(), error.message());
-  std::ranges::sort(found, {}, [](const fs::path& path) -> const std::string& { return path.native(); });
+  std::ranges::sort(found, {},
+                    [](const fs::path& path) -> const std::string& { return path.native(); });
   return found;
 }
 
 std::vector<fs::path> files_ending(const fs::path& folder, std::string_view suffix) {
   std::vector<fs::path> found = entries_of(folder);
-  std::erase_if(found, [&](const fs::path& path) { return !uncompressed_name(path).string().ends_with(suffix); });
+  std::erase_if(found, [&](const fs::path& path) {
+    return !uncompressed_name(path).string().ends_with(suffix);
+  });
   return found;
 }
 
@@ -136,7 +145,8 @@ fs::path file_ending(const fs::path& folder, std::string_view suffix) {
 void expect_exists(const fs::path& path, const std::string& key) {
   std::error_code error;
   if (fs::exists(path, error)) return;
-  throw OptionError(key, "{}: {}", path.string(), error ? error.message() : "no such file or folder");
+  throw OptionError(key, "{}: {}", path.string(),
+                    error ? error.message() : "no such file or folder");
 }
 
 }  // namespace disttrain

@@ -17,7 +17,8 @@ struct TableFile {
 };
 
 // A file, a glob, or a folder with all the tables under it. `key` is the option to blame.
-std::vector<TableFile> find_tables(const fs::path& path, const std::string& key, Split split = Split::train);
+std::vector<TableFile> find_tables(const fs::path& path, const std::string& key,
+                                   Split split = Split::train);
 
 std::vector<fs::path> paths_of(const std::vector<TableFile>& files);
 

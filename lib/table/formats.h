@@ -5,7 +5,8 @@
 // Each of these streams one source into blocks.
 namespace disttrain {
 
-FileHeader read_delimited(const fs::path& path, const Expectation& expectation, const BlockSink& sink);
+FileHeader read_delimited(const fs::path& path, const Expectation& expectation,
+                          const BlockSink& sink);
 
 bool is_parquet(const fs::path& path);
 FileHeader read_parquet(const fs::path& path, const BlockSink& sink);

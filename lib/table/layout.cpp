@@ -22,12 +22,13 @@ struct Line {
 
   int64_t filled() const { return std::ranges::count(cells, false, &std::string::empty); }
   int64_t numbers() const {
-    return std::ranges::count_if(cells, [](const std::string& cell) { return read_number(cell).any(); });
+    return std::ranges::count_if(cells,
+                                 [](const std::string& cell) { return read_number(cell).any(); });
   }
   int64_t count_keys(const std::vector<std::string>& keys) const {
     StringIndex own;
- for (const std::string& cell : cells) own.add(column_key(cell));
- return std::ranges::count_if(keys, [&](const std::string& key) { return own.find(key) >= 0; });
+    for (const std::string& cell : cells) own.add(column_key(cell));
+    return std::ranges::count_if(keys, [&](const std::string& key) { return own.find(key) >= 0; });
   }
 };
 
@@ -51,7 +52,8 @@ struct Division {
       text.remove_prefix(size);
       std::ignore = parser.VisitLastRow([&](const uint8_t* data, uint32_t length, bool quoted) {
         const std::string_view field(reinterpret_cast<const char*>(data), length);
-        if (line.fields++ % std::ssize(separator) == 0) line.cells.emplace_back(clean_field(field, quoted));
+        if (line.fields++ % std::ssize(separator) == 0)
+          line.cells.emplace_back(clean_field(field, quoted));
         return arrow::Status::OK();
       });
       if (line.filled() == 0) continue;
@@ -100,7 +102,9 @@ std::pair<const Line*, bool> find_start(const Division& division, const Expectat
     const auto found = std::ranges::find_if(lines, test);
     return found == lines.end() ? nullptr : &*found;
   };
-  const auto is_wide = [&](const Line& line) { return 2 * line.filled() > static_cast<int64_t>(division.width); };
+  const auto is_wide = [&](const Line& line) {
+    return 2 * line.filled() > static_cast<int64_t>(division.width);
+  };
 
   std::vector<std::string> keys = expectation.anchors;
   for (const std::string& name : expectation.names) keys.push_back(column_key(name));
@@ -111,10 +115,13 @@ std::pair<const Line*, bool> find_start(const Division& division, const Expectat
   if (header != nullptr) return {header, true};
 
   if (expectation.header != none && expectation.names.empty()) {
-    header = first_where([&](const Line& line) { return line.cells.size() == division.width && is_wide(line); });
-    if (header != nullptr && (expectation.header == required || header->numbers() == 0)) return {header, true};
+    header = first_where(
+        [&](const Line& line) { return line.cells.size() == division.width && is_wide(line); });
+    if (header != nullptr && (expectation.header == required || header->numbers() == 0))
+      return {header, true};
   }
-  const Line* data = first_where([&](const Line& line) { return line.cells.size() == division.width || line.filled() > 1; });
+  const Line* data = first_where(
+      [&](const Line& line) { return line.cells.size() == division.width || line.filled() > 1; });
   return {data != nullptr ? data : lines.data(), false};
 }
 
@@ -128,7 +135,8 @@ std::vector<std::string> name_columns(const Line& start, bool is_header, const f
     throw InputError("{}: expected the {} columns {}, but the first row has {}", path.string(),
                      expectation.names.size(), list_some(expectation.names, 3), start.cells.size());
   }
-  if (is_header && 2 * start.numbers() > start.filled() && start.count_keys(expectation.anchors) == 0) {
+  if (is_header && 2 * start.numbers() > start.filled() &&
+      start.count_keys(expectation.anchors) == 0) {
     throw InputError("{} has no header: its first row is {}. Name its columns in dataset.columns",
                      path.string(), excerpt(trim(start.text)));
   }
@@ -145,7 +153,8 @@ std::string_view clean_field(std::string_view field, bool quoted) {
 
 int64_t count_lines(std::string_view text) {
   int64_t count = 0;
-  for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ++count;
+  for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
+    ++count;
   for (size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
     count += text.substr(at + 1).starts_with('\n') ? 0 : 1;
   }
@@ -154,7 +163,8 @@ int64_t count_lines(std::string_view text) {
 
 Layout find_layout(std::string_view start, const fs::path& path, const Expectation& expectation) {
   const Division division = divide(start, expectation);
-  Layout layout{.separator = division.separator[0], .stride = static_cast<int>(division.separator.size())};
+  Layout layout{.separator = division.separator[0],
+                .stride = static_cast<int>(division.separator.size())};
   if (division.lines.empty()) return layout;
 
   const auto [first, is_header] = find_start(division, expectation);
@@ -169,7 +179,8 @@ Layout find_layout(std::string_view start, const fs::path& path, const Expectati
 
   // Some programs end each row with a separator, or the header alone.
   const auto ends_blank = [](const Line& line, size_t from) {
-    return std::all_of(line.cells.begin() + static_cast<int64_t>(from), line.cells.end(), [](const std::string& cell) { return cell.empty(); });
+    return std::all_of(line.cells.begin() + static_cast<int64_t>(from), line.cells.end(),
+                       [](const std::string& cell) { return cell.empty(); });
   };
   if (const Line* row = first + 1; is_header && row != std::to_address(division.lines.end())) {
     const size_t width = row->cells.size();
@@ -183,7 +194,8 @@ Layout find_layout(std::string_view start, const fs::path& path, const Expectati
 
   const auto line_of = [&](const char* place) { return 1 + count_lines({start.data(), place}); };
   for (const Line& title : std::span(division.lines.data(), first)) {
-    layout.header.skipped.push_back(fmt::format("line {}, {}", line_of(title.text.data()), excerpt(trim(title.text))));
+    layout.header.skipped.push_back(
+        fmt::format("line {}, {}", line_of(title.text.data()), excerpt(trim(title.text))));
   }
   const char* body = first->text.data() + (is_header ? first->text.size() : 0);
   layout.first_byte = body - start.data();

@@ -21,7 +21,7 @@ struct Expectation {
 // Where the table is in a delimited file.
 struct Layout {
   FileHeader header{};
- std::vector<std::string> header_cells{};  // as written; none if there is no header
+  std::vector<std::string> header_cells{};  // as written; none if there is no header
   char separator = ',';
   int stride = 1;      // 2 for "::", which is read as ":" around an empty field
   int64_t fields = 0;  // that the parser sees in a line

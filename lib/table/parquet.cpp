@@ -28,7 +28,8 @@ class Flattener {
     const arrow::DataType& type = *array->type();
     if (type.id() == arrow::Type::STRUCT) {
       const auto fields = checked(static_cast<arrow::StructArray&>(*array).Flatten(), path_);
-      for (int i = 0; i < type.num_fields(); ++i) add(name + "." + type.field(i)->name(), fields[i]);
+      for (int i = 0; i < type.num_fields(); ++i)
+        add(name + "." + type.field(i)->name(), fields[i]);
     } else if (arrow::is_list(type.id())) {
       const auto item = type.field(0)->type();
       const ArrayPointer lists = cast(array, arrow::large_list(item), name);
@@ -50,16 +51,19 @@ class Flattener {
     auto result = arrow::compute::Cast(*array, type, arrow::compute::CastOptions::Safe(), &context);
     if (result.ok()) return *result;
     throw InputError("{}: column {} holds {}, which is neither numbers, text nor lists of them: {}",
-                     path_.string(), excerpt(name), array->type()->ToString(), result.status().message());
+                     path_.string(), excerpt(name), array->type()->ToString(),
+                     result.status().message());
   }
 
   // A time stamp with a zone is stored in UTC, which is what we want.
-  std::shared_ptr<arrow::LargeStringArray> as_text(ArrayPointer array, const std::string& name) const {
+  std::shared_ptr<arrow::LargeStringArray> as_text(ArrayPointer array,
+                                                   const std::string& name) const {
     if (array->type_id() == arrow::Type::TIMESTAMP) {
       const auto unit = static_cast<arrow::TimestampType&>(*array->type()).unit();
       array = checked(array->View(arrow::timestamp(unit)), path_);
     }
-    auto texts = std::static_pointer_cast<arrow::LargeStringArray>(cast(array, arrow::large_utf8(), name));
+    auto texts =
+        std::static_pointer_cast<arrow::LargeStringArray>(cast(array, arrow::large_utf8(), name));
     checked(texts->ValidateFull(), path_);
     return texts;
   }
@@ -73,7 +77,8 @@ class Flattener {
   template <class Text>
   void add_column(const std::string& name, int64_t rows, const Text& text_of) {
     if (std::ssize(names) == most_columns) {
-      throw InputError("{} has more than the limit of {} columns", path_.string(), with_commas(most_columns));
+      throw InputError("{} has more than the limit of {} columns", path_.string(),
+                       with_commas(most_columns));
     }
     names.push_back(name);
     BlockBuilder::Column& column = columns.emplace_back();
@@ -82,11 +87,14 @@ class Flattener {
 
   void add_lists(const std::string& name, const arrow::LargeListArray& lists, bool is_vector) {
     const auto items = as_text(lists.values(), name);
-    const auto length = [&](int64_t row) { return lists.IsNull(row) ? 0 : lists.value_length(row); };
+    const auto length = [&](int64_t row) {
+      return lists.IsNull(row) ? 0 : lists.value_length(row);
+    };
     if (!is_vector) {
       return add_column(name, lists.length(), [&](int64_t row) {
         std::string joined;
-        for (int64_t i = 0; i < length(row); ++i) (joined += list_mark) += text_at(*items, lists.value_offset(row) + i);
+        for (int64_t i = 0; i < length(row); ++i)
+          (joined += list_mark) += text_at(*items, lists.value_offset(row) + i);
         return joined;
       });
     }
@@ -130,16 +138,20 @@ FileHeader read_parquet(const fs::path& path, const BlockSink& sink) try {
   run_pipeline([&]() -> Stage {
     const std::shared_ptr<arrow::RecordBatch> batch = checked(batches->Next(), path);
     if (!batch) return {};
-    return [&, batch, first = std::exchange(rows_read, rows_read + batch->num_rows())]() -> Conclusion {
+    return [&, batch,
+            first = std::exchange(rows_read, rows_read + batch->num_rows())]() -> Conclusion {
       Flattener flat(path);
-      for (int i = 0; i < batch->num_columns(); ++i) flat.add(batch->column_name(i), batch->column(i));
+      for (int i = 0; i < batch->num_columns(); ++i)
+        flat.add(batch->column_name(i), batch->column(i));
       BlockBuilder builder(std::ssize(flat.columns));
-      for (int64_t i = 0; i < std::ssize(flat.columns); ++i) builder[i] = std::move(flat.columns[i]);
+      for (int64_t i = 0; i < std::ssize(flat.columns); ++i)
+        builder[i] = std::move(flat.columns[i]);
       for (int64_t row = 0; row < batch->num_rows(); ++row) builder.add_line(first + row + 1);
       return [&, first, names = std::move(flat.names), block = builder.pack()] {
         if (first == 0) header.columns = names;
         if (names != header.columns) {
-          throw InputError("{}: row {}: its lists of fractions change in length", path.string(), first + 1);
+          throw InputError("{}: row {}: its lists of fractions change in length", path.string(),
+                           first + 1);
         }
         sink(block);
       };

@@ -7,8 +7,8 @@
 
 #include <array>
 
-#include "table/arrow_status.h"
 #include <algorithm>
+#include "table/arrow_status.h"
 
 namespace disttrain {
 namespace {
@@ -19,10 +19,11 @@ struct Packing {
   arrow::Compression::type codec;
 };
 
-constexpr std::array<Packing, 4> packings{{{"\x1F\x8B", ".gz", arrow::Compression::GZIP},
-                                           {"\x28\xB5\x2F\xFD", ".zst", arrow::Compression::ZSTD},
-                                           {"BZh9", ".bz2", arrow::Compression::BZ2},
-                                           {"\x04\x22\x4D\x18", ".lz4", arrow::Compression::LZ4_FRAME}}};
+constexpr std::array<Packing, 4> packings{
+    {{"\x1F\x8B", ".gz", arrow::Compression::GZIP},
+     {"\x28\xB5\x2F\xFD", ".zst", arrow::Compression::ZSTD},
+     {"BZh9", ".bz2", arrow::Compression::BZ2},
+     {"\x04\x22\x4D\x18", ".lz4", arrow::Compression::LZ4_FRAME}}};
 
 }  // namespace
 
@@ -34,10 +35,12 @@ SourceFile::SourceFile(const fs::path& path) : path_(path) {
   }
   stream_ = checked(arrow::io::ReadableFile::Open(path), path);
   for (const Packing& packing : packings) {
-    const bool named = packing.codec == arrow::Compression::BZ2 && path.extension() == packing.suffix;
+    const bool named =
+        packing.codec == arrow::Compression::BZ2 && path.extension() == packing.suffix;
     if (!start.starts_with(packing.mark) && !named) continue;
     const std::shared_ptr codec = checked(arrow::util::Codec::Create(packing.codec), path);
-    const auto unpacked = checked(arrow::io::CompressedInputStream::Make(codec.get(), stream_), path);
+    const auto unpacked =
+        checked(arrow::io::CompressedInputStream::Make(codec.get(), stream_), path);
     stream_ = {unpacked.get(), [codec, unpacked](void*) {}};
   }
 }

@@ -15,10 +15,13 @@ namespace disttrain {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, is_digit);
+}
 
 bool take_prefix(std::string_view& text, std::initializer_list<std::string_view> choices) {
-  const auto found = std::ranges::find_if(choices, [&](auto each) { return text.starts_with(each); });
+  const auto found =
+      std::ranges::find_if(choices, [&](auto each) { return text.starts_with(each); });
   if (found != choices.end()) text.remove_prefix(found->size());
   return found != choices.end();
 }
@@ -90,8 +93,11 @@ Readings read_number(std::string_view text) {
     if (point > 4 || text.size() != point + 4) return {value, std::nullopt};  // not like 1.234
   }
   // Most text is turned away here, without the work of a full reading.
-  const auto is_letter = [](char c) { return (c | 32) >= 'a' && (c | 32) <= 'z' && (c | 32) != 'e'; };
-  return text.size() > 80 || std::ranges::any_of(text, is_letter) ? Readings{} : read_decorated(text);
+  const auto is_letter = [](char c) {
+    return (c | 32) >= 'a' && (c | 32) <= 'z' && (c | 32) != 'e';
+  };
+  return text.size() > 80 || std::ranges::any_of(text, is_letter) ? Readings{}
+                                                                  : read_decorated(text);
 }
 
 uint8_t habits_of(std::string_view text) {
@@ -105,8 +111,8 @@ uint8_t habits_of(std::string_view text) {
 }
 
 bool is_missing(std::string_view text, bool among_numbers) {
-  constexpr std::array<std::string_view, 13> words{"",     "?",    "NA",  "N/A",  "n/a",  "NaN", "nan",
-                                                   "NULL", "null", "\\N", "#N/A", "<NA>", "NaT"};
+  constexpr std::array<std::string_view, 13> words{
+      "", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "\\N", "#N/A", "<NA>", "NaT"};
   if (text.size() > 4) return false;
   return std::ranges::find(words, text) != words.end() ||
          (among_numbers && (text == "None" || text == "-" || text == "." || text == "\u2013"));

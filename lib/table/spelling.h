@@ -16,7 +16,8 @@ struct Readings {
   bool any() const { return first || second; }
 };
 
-// Thousands separators, a currency sign, a percent sign and an accountant's brackets are understood.
+// Thousands separators, a currency sign, a percent sign and an accountant's brackets are
+// understood.
 Readings read_number(std::string_view text);
 
 // In seconds since 1970, UTC.

@@ -30,8 +30,9 @@ CacheEntry parse_once(const TableFile& file, const Expectation& expectation) {
       std::ranges::transform(habits, block.habits, habits.begin(), std::bit_or());
     };
     const FileHeader header = !file.documents.empty() ? read_documents(file.documents, sink)
-                              : is_parquet(file.path) ? read_parquet(file.path, sink)
-                                                      : read_delimited(file.path, expectation, sink);
+                              : is_parquet(file.path)
+                                  ? read_parquet(file.path, sink)
+                                  : read_delimited(file.path, expectation, sink);
     habits.resize(header.columns.size());
     facts = {{"columns", header.columns}, {"skipped", header.skipped},
              {"unit", header.unit},       {"likely_habits", header.likely_habits},
@@ -49,8 +50,10 @@ std::string squeezed(std::string key) {
 
 void Conventions::declare(Options& options) {
   options.add("columns", columns, "The columns' names, for files with no header.");
-  options.add("separator", separator, "The character between fields. By default, found from each file.");
-  options.add_choice("decimal", decimal, "The decimal mark, for numbers such as 1,234 that leave it open.",
+  options.add("separator", separator,
+              "The character between fields. By default, found from each file.");
+  options.add_choice("decimal", decimal,
+                     "The decimal mark, for numbers such as 1,234 that leave it open.",
                      {"auto", ".", ","});
   options.add_choice("date_order", date_order, "For dates such as 01/02/2024 that leave it open.",
                      {"auto", "day_first", "month_first"});
@@ -58,7 +61,8 @@ void Conventions::declare(Options& options) {
 }
 
 void Conventions::check() const {
-  if ((separator.size() > 1 && separator != "::") || separator.find_first_of("\"\r\n") != std::string::npos) {
+  if ((separator.size() > 1 && separator != "::") ||
+      separator.find_first_of("\"\r\n") != std::string::npos) {
     throw OptionError("separator", "expected one character, such as \";\" or \"\\t\"");
   }
 }
@@ -74,13 +78,15 @@ Table::Table(const std::vector<TableFile>& files, Conventions conventions, Expec
   for (const TableFile& file : files) add_file(file, expectation, own);
   constexpr size_t most_remarks = 5;
   if (own.size() > most_remarks) {
-    own[most_remarks - 1].text += fmt::format("; and the like in {} more files", own.size() - most_remarks);
+    own[most_remarks - 1].text +=
+        fmt::format("; and the like in {} more files", own.size() - most_remarks);
     own.resize(most_remarks);
   }
   remarks.insert(remarks.end(), own.begin(), own.end());
 }
 
-void Table::add_file(const TableFile& file, const Expectation& expectation, std::vector<Remark>& remarks) {
+void Table::add_file(const TableFile& file, const Expectation& expectation,
+                     std::vector<Remark>& remarks) {
   const CacheEntry entry = parse_once(file, expectation);
   const Json facts = Json::parse(entry.facts);
   const Words names = facts.at("columns");
@@ -92,22 +98,27 @@ void Table::add_file(const TableFile& file, const Expectation& expectation, std:
   const auto add_column = [&](const std::string& key, const Place& place) {
     parsed.habits |= place.habits;
     habits_[key] |= place.habits;
-    if (file.split == files_[0].source.split && known_.add(key) == std::ssize(columns_)) columns_.push_back(key);
+    if (file.split == files_[0].source.split && known_.add(key) == std::ssize(columns_))
+      columns_.push_back(key);
     return parsed.places.emplace(key, place).second;
   };
   for (int64_t index = 0; index < parsed.width; ++index) {
-    const std::string key = names[index].empty() ? fmt::format("column_{}", index + 1) : column_key(names[index]);
+    const std::string key =
+        names[index].empty() ? fmt::format("column_{}", index + 1) : column_key(names[index]);
     if (add_column(key, {index, names[index], "", facts["habits"][index]})) continue;
     throw InputError("{}: columns {} and {} are both named {}", file.path.string(),
                      parsed.places.at(key).index + 1, index + 1, excerpt(names[index]));
   }
-  for (const auto& [name, value] : file.partition) add_column(column_key(name), {-1, name, value, habits_of(value)});
+  for (const auto& [name, value] : file.partition)
+    add_column(column_key(name), {-1, name, value, habits_of(value)});
 
   for (const Json& block : facts.at("blocks")) {
-    blocks_.push_back({files_.size() - 1, {rows(), rows() + block[0].get<int64_t>()}, block[1], block[2]});
+    blocks_.push_back(
+        {files_.size() - 1, {rows(), rows() + block[0].get<int64_t>()}, block[1], block[2]});
   }
   if (const Words skipped = facts.at("skipped"); !skipped.empty()) {
-    remarks.push_back({false, fmt::format("{}: skipped above the table: {}", file.path.string(), list_some(skipped, 3))});
+    remarks.push_back({false, fmt::format("{}: skipped above the table: {}", file.path.string(),
+                                          list_some(skipped, 3))});
   }
 }
 
@@ -119,7 +130,8 @@ std::string Table::find(const std::string& key, const std::string& given, const 
                         bool needed) const {
   if (!given.empty() && has(column_key(given))) return column_key(given);
   Words wanted;
-  for (const std::string& name : given.empty() ? usual : Words{given}) wanted.push_back(squeezed(column_key(name)));
+  for (const std::string& name : given.empty() ? usual : Words{given})
+    wanted.push_back(squeezed(column_key(name)));
   Words found;
   for (const std::string& column : columns_) {
     if (std::ranges::count(wanted, squeezed(column)) > 0) found.push_back(column);
@@ -130,7 +142,8 @@ std::string Table::find(const std::string& key, const std::string& given, const 
   }
   if (given.empty() && !needed) return "";
   if (columns_.empty()) throw InputError("{} is empty", name());
-  const std::string advice = columns_.size() > 50 ? " It has " + list_some(columns_) : suggest(given, columns_);
+  const std::string advice =
+      columns_.size() > 50 ? " It has " + list_some(columns_) : suggest(given, columns_);
   if (given.empty()) throw OptionError(key, "name this column of {}.{}", name(), advice);
   throw OptionError(key, "{} has no column {}.{}", name(), excerpt(given), advice);
 }

@@ -81,7 +81,8 @@ class Table {
     uint8_t likely_habits = 0;
   };
 
-  void add_file(const TableFile& file, const Expectation& expectation, std::vector<Remark>& remarks);
+  void add_file(const TableFile& file, const Expectation& expectation,
+                std::vector<Remark>& remarks);
 
   Conventions conventions_;
   std::vector<Parsed> files_;

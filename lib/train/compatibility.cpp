@@ -10,8 +10,8 @@ namespace {
 // Options that a checkpoint does not know were added since, and are not compared.
 void expect_same(const std::string& key, const Json& saved, const Json& given) {
   // Data that moved is known by its content.
- if (saved.is_string() && saved.get<std::string>().starts_with('/')) return;
- if (key == "dataset.path" || key == "model.weights" || key == "dataset.rank_all_items") return;
+  if (saved.is_string() && saved.get<std::string>().starts_with('/')) return;
+  if (key == "dataset.path" || key == "model.weights" || key == "dataset.rank_all_items") return;
   if (saved.is_object() && given.is_object()) {
     for (const auto& [name, value] : saved.items()) {
       expect_same(fmt::format("{}.{}", key, name), value, given.value(name, Json()));
@@ -27,7 +27,8 @@ void expect_same(const std::string& key, const Json& saved, const Json& given) {
 // Momentum may change, but not come or go: it has state of its own.
 bool has_same_state(const Settings& settings, const Checkpoint& checkpoint) {
   const Json& saved = checkpoint.state().at("config").at("optimizer");
-  return saved.at("type") == settings.optimizer.type && (saved.value("momentum", 0.0) > 0) == (settings.optimizer->momentum > 0);
+  return saved.at("type") == settings.optimizer.type &&
+         (saved.value("momentum", 0.0) > 0) == (settings.optimizer->momentum > 0);
 }
 
 void check_resumable(const Job& job, const Checkpoint& checkpoint) {
@@ -43,7 +44,8 @@ void check_resumable(const Job& job, const Checkpoint& checkpoint) {
   }
   if (checkpoint.state().at("data_xxh3") != job.data.checksum) {
     throw InputError(
-        "the checkpoint does not match: the data is not what this run was trained on. To go on with new data, start a run with warm_start");
+        "the checkpoint does not match: the data is not what this run was trained on. To go on "
+        "with new data, start a run with warm_start");
   }
 }
 

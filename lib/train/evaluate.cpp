@@ -12,14 +12,16 @@ int64_t chunk_size(const Graph& graph, int64_t list_length) {
   constexpr int64_t floats_in_cache = 1 << 17;
   int64_t widest = 1;
   for (const Node& node : graph.nodes) widest = std::max(widest, element_count(node.shape));
-  const int64_t rows = std::max<int64_t>(floats_in_cache / widest, widest > floats_in_cache ? 8 : 32);
+  const int64_t rows =
+      std::max<int64_t>(floats_in_cache / widest, widest > floats_in_cache ? 8 : 32);
   return graph.signature.task == Task::ranking ? divide_up(rows, list_length) : rows;
 }
 
 // Workers take whole chunks, which do not depend on how many they are. So the same weights give the
 // very same metrics on any cluster. A whole graph is one chunk, which all workers compute together.
-std::optional<Scores> score_pass(const Job& job, BatchRequest request, Engine& engine, Executor& executor,
-                                 Group& workers, const std::function<bool()>& wants_stop) {
+std::optional<Scores> score_pass(const Job& job, BatchRequest request, Engine& engine,
+                                 Executor& executor, Group& workers,
+                                 const std::function<bool()>& wants_stop) {
   const Signature& signature = job.graph.signature;
   const int64_t size = job.dataset->size(request.split);
   const int64_t list_length = request.all_items ? 1 + signature.ranked_items : ranking_candidates;
@@ -51,9 +53,11 @@ std::optional<Scores> score_pass(const Job& job, BatchRequest request, Engine& e
 std::optional<Scores> evaluate(const Job& job, Split split, Engine& engine, Executor& executor,
                                Group& workers, const std::function<bool()>& wants_stop) {
   engine.share_buffers();
-  std::optional<Scores> scores = score_pass(job, {.split = split}, engine, executor, workers, wants_stop);
+  std::optional<Scores> scores =
+      score_pass(job, {.split = split}, engine, executor, workers, wants_stop);
   if (!scores || job.graph.signature.ranked_items == 0) return scores;
-  const std::optional<Scores> full = score_pass(job, {.split = split, .all_items = true}, engine, executor, workers, wants_stop);
+  const std::optional<Scores> full =
+      score_pass(job, {.split = split, .all_items = true}, engine, executor, workers, wants_stop);
   if (!full) return std::nullopt;
   for (const auto& [name, value] : *full) {
     if (name.ends_with("@10")) scores->emplace_back("all_" + name, value);

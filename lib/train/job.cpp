@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include <bit>
 #include "config/suggest.h"
 #include "train/metrics.h"
 #include "train/run_folder.h"
 #include "train/tuning.h"
 #include "train/warm_start.h"
 #include "train/weights_file.h"
-#include <bit>
 
 namespace disttrain {
 namespace {
@@ -20,8 +20,10 @@ Graph build_graph(const Settings& settings, Signature signature) {
   } catch (const InputError& error) {
     throw OptionError("model", "{} does not suit this data: {}", settings.model.type, error.what());
   }
-  if (const int64_t given = graph.signature.sampled_hops; given > 0 && given != graph.nodes.back().hops) {
-    throw OptionError("dataset.fanouts", "there are {}, but the model's graph layers are {}", given, graph.nodes.back().hops);
+  if (const int64_t given = graph.signature.sampled_hops;
+      given > 0 && given != graph.nodes.back().hops) {
+    throw OptionError("dataset.fanouts", "there are {}, but the model's graph layers are {}", given,
+                      graph.nodes.back().hops);
   }
   tune_parameters(settings, graph);
   return fuse(std::move(graph));
@@ -30,7 +32,8 @@ Graph build_graph(const Settings& settings, Signature signature) {
 // A small set gets at least 32 steps an epoch.
 int64_t default_batch_size(const Job& job) {
   if (job.graph.signature.is_whole_graph()) return job.train_size();
-  const auto fitting = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(job.train_size() / 32)));
+  const auto fitting =
+      static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(job.train_size() / 32)));
   return std::min(job.settings.model->recipe().batch_size, std::max<int64_t>(16, fitting));
 }
 
@@ -39,7 +42,8 @@ void check_combination(const Job& job) {
   const Settings& settings = job.settings;
   const Traffic traffic = settings.strategy->plan(job.graph.parameters, 1).traffic;
   const char* stale_key = traffic.asynchronous ? "strategy.asynchronous" : "strategy.staleness";
-  if (traffic.is_stale() && job.graph.signature.is_whole_graph() && job.graph.uses<op::Aggregate>()) {
+  if (traffic.is_stale() && job.graph.signature.is_whole_graph() &&
+      job.graph.uses<op::Aggregate>()) {
     throw OptionError(stale_key,
                       "workers share each pass over a whole graph, so none can run ahead");
   }
@@ -56,10 +60,12 @@ void check_combination(const Job& job) {
                       "every pass would compute the whole graph, saving nothing");
   }
   const bool validates = job.dataset->size(Split::validation) > 0;
-  for (const auto& [key, needs_it] : {std::pair{"checkpoint.best", settings.checkpoint.best},
-                                      {"early_stopping", settings.early_stopping.patience.has_value()},
-                                      {"validate", settings.validate.every_steps || settings.validate.every_epochs}}) {
-    if (needs_it && !validates) throw OptionError(key, "this needs a validation part: set dataset.validation");
+  for (const auto& [key, needs_it] :
+       {std::pair{"checkpoint.best", settings.checkpoint.best},
+        {"early_stopping", settings.early_stopping.patience.has_value()},
+        {"validate", settings.validate.every_steps || settings.validate.every_epochs}}) {
+    if (needs_it && !validates)
+      throw OptionError(key, "this needs a validation part: set dataset.validation");
   }
   if (settings.cluster.evaluator && !validates && job.dataset->size(Split::test) == 0) {
     throw OptionError("cluster.evaluator", "the data has no held-out part to score");
@@ -73,7 +79,9 @@ void check_combination(const Job& job) {
 
 ParsedData parse_data(const Typed<Reader>& reader, const std::optional<PinnedCheckpoint>& earlier) {
   try {
-    return ParsedData::of(reader, earlier ? earlier->checkpoint.folder() / RunFolder::preprocessing_name : fs::path());
+    return ParsedData::of(reader, earlier
+                                      ? earlier->checkpoint.folder() / RunFolder::preprocessing_name
+                                      : fs::path());
   } catch (const OptionError& error) {
     throw OptionError("dataset." + error.key, "{}", error.what());
   }
@@ -84,12 +92,16 @@ std::optional<PinnedCheckpoint> find_earlier(const Settings& settings, bool has_
   if (settings.warm_start.empty()) return std::nullopt;
   if (has_begun) return RunFolder{settings.output}.history().newest();
   std::optional<PinnedCheckpoint> found = RunFolder{settings.warm_start}.open_model();
-  if (!found) throw OptionError("warm_start", "{} is not a run with a checkpoint", settings.warm_start.string());
+  if (!found)
+    throw OptionError("warm_start", "{} is not a run with a checkpoint",
+                      settings.warm_start.string());
   return found;
 }
 
 void check_start(Job& job) {
-  const auto keep = [&](const std::vector<Remark>& remarks) { std::ranges::copy(remarks, std::back_inserter(job.data.remarks)); };
+  const auto keep = [&](const std::vector<Remark>& remarks) {
+    std::ranges::copy(remarks, std::back_inserter(job.data.remarks));
+  };
   if (job.warm_start) keep(WarmStart(job, job.warm_start->checkpoint).remarks());
   if (!job.settings.model->weights.empty()) keep(WeightsFile(job).remarks());
 }
@@ -117,7 +129,8 @@ Job::Job(Settings given, ParsedData parsed)
 Job Job::prepare(const Document& document, Catalogues catalogues) {
   Settings settings = Settings::read(document, catalogues);
   try {
-    const bool has_begun = !settings.output.empty() && !RunFolder{settings.output}.history().steps().empty();
+    const bool has_begun =
+        !settings.output.empty() && !RunFolder{settings.output}.history().steps().empty();
     std::optional<PinnedCheckpoint> earlier = find_earlier(settings, has_begun);
     ParsedData data = parse_data(settings.dataset, earlier);
     Job job(std::move(settings), std::move(data));
@@ -140,7 +153,7 @@ void Job::place(int workers, int threads, int hosts) {
   settings.cluster.workers = workers;
   settings.cluster.threads = threads;
   plan = settings.strategy->plan(graph.parameters, workers, hosts);
- plan.traffic.clip_norm = settings.clip_norm.value_or(0);
+  plan.traffic.clip_norm = settings.clip_norm.value_or(0);
 }
 
 }  // namespace disttrain

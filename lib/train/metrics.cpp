@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-
-
 namespace disttrain {
 namespace {
 
@@ -30,8 +28,9 @@ double area_under_curve(std::vector<float> positives, std::vector<float> negativ
 }  // namespace
 
 std::vector<std::string> metric_names(const Signature& signature) {
- const Task task = signature.task;
- if (signature.ranked_items > 0) return {"loss", "auc", "hr@10", "ndcg@10", "all_hr@10", "all_ndcg@10"};
+  const Task task = signature.task;
+  if (signature.ranked_items > 0)
+    return {"loss", "auc", "hr@10", "ndcg@10", "all_hr@10", "all_ndcg@10"};
   if (task == Task::regression) return {"loss", "rmse"};
   if (task == Task::ranking) return {"loss", "auc", "hr@10", "ndcg@10"};
   if (task == Task::binary) return {"loss", "accuracy", "auc"};
@@ -39,10 +38,10 @@ std::vector<std::string> metric_names(const Signature& signature) {
 }
 
 Scores scores_of(const Signature& signature, const Tally& tally) {
- const Task task = signature.task;
- const auto count = static_cast<double>(tally.count);
- const double loss = tally.loss / count * signature.label_scale * signature.label_scale;
- Scores scores{{"loss", loss}};
+  const Task task = signature.task;
+  const auto count = static_cast<double>(tally.count);
+  const double loss = tally.loss / count * signature.label_scale * signature.label_scale;
+  Scores scores{{"loss", loss}};
   if (task == Task::regression) {
     scores.emplace_back("rmse", std::sqrt(loss));
   } else if (task != Task::ranking) {
@@ -55,8 +54,7 @@ void Metrics::add(std::span<const float> outputs, std::span<const float> labels)
   chunks_.push_back({compute_loss(signature_, outputs, labels)});
   if (signature_.task == Task::ranking) {
     for (size_t start = 0; start < labels.size(); start += list_length_) {
-      add_ranking(outputs.subspan(start, list_length_),
-                  labels.subspan(start, list_length_));
+      add_ranking(outputs.subspan(start, list_length_), labels.subspan(start, list_length_));
     }
   } else if (signature_.task == Task::binary) {
     for (size_t row = 0; row < labels.size(); ++row) {
@@ -72,7 +70,7 @@ void Metrics::add_ranking(std::span<const float> scores, std::span<const float> 
   int64_t below = 0;
   int64_t tied = 0;
   for (size_t row = 1; row < scores.size(); ++row) {
- if (labels[row] != 0) continue;
+    if (labels[row] != 0) continue;
     ++rivals;
     below += scores[row] < scores[0] ? 1 : 0;
     tied += scores[row] == scores[0] ? 1 : 0;

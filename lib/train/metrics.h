@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "comm/group.h"
+#include "data/batch.h"
 #include "ops/loss.h"
 #include "report/scores.h"
-#include "data/batch.h"
 
 namespace disttrain {
 
@@ -20,7 +20,8 @@ Scores scores_of(const Signature& signature, const Tally& tally);
 class Metrics {
  public:
   // For ranking, a list is `list_length` rows, of which the first is the true item.
- explicit Metrics(Signature signature, int64_t list_length = ranking_candidates) : signature_(std::move(signature)), list_length_(list_length) {}
+  explicit Metrics(Signature signature, int64_t list_length = ranking_candidates)
+      : signature_(std::move(signature)), list_length_(list_length) {}
 
   void add(std::span<const float> outputs, std::span<const float> labels);
 
@@ -40,7 +41,7 @@ class Metrics {
   void add_ranking(std::span<const float> scores, std::span<const float> labels);
 
   Signature signature_;
- size_t list_length_;
+  size_t list_length_;
   std::vector<Sums> chunks_;      // one for each call of `add`
   std::vector<float> positives_;  // their scores, for AUC
   std::vector<float> negatives_;

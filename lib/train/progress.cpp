@@ -1,7 +1,7 @@
 #include "train/progress.h"
 
-#include <nlohmann/json.hpp>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 namespace disttrain {
 
@@ -26,7 +26,12 @@ Json Progress::to_json() const {
           {"seconds_saving", seconds_saving},
           {"staleness_most", staleness.most},
           {"staleness_sum", staleness.sum},
-          {"staleness_count", staleness.count}, {"earlier_steps", earlier_steps}, {"best_step", patience.best_step}, {"best_value", patience.best}, {"last_gain", patience.last_gain}, {"waited", patience.waited}};
+          {"staleness_count", staleness.count},
+          {"earlier_steps", earlier_steps},
+          {"best_step", patience.best_step},
+          {"best_value", patience.best},
+          {"last_gain", patience.last_gain},
+          {"waited", patience.waited}};
 }
 
 Progress Progress::of(const Checkpoint& checkpoint) {
@@ -40,8 +45,10 @@ Progress Progress::of(const Checkpoint& checkpoint) {
           .seconds_saving = fields.at("seconds_saving"),
           .staleness = {fields.at("staleness_most"), fields.at("staleness_sum"),
                         fields.at("staleness_count")},
- // The first checkpoints of format 1 lack these.
- .earlier_steps = fields.value("earlier_steps", int64_t{0}), .patience = {fields.value("best_step", int64_t{0}), fields.value("best_value", 0.0), fields.value("last_gain", 0.0), fields.value("waited", int64_t{0})}};
+          // The first checkpoints of format 1 lack these.
+          .earlier_steps = fields.value("earlier_steps", int64_t{0}),
+          .patience = {fields.value("best_step", int64_t{0}), fields.value("best_value", 0.0),
+                       fields.value("last_gain", 0.0), fields.value("waited", int64_t{0})}};
 }
 
 }  // namespace disttrain

@@ -29,8 +29,8 @@ struct Progress {
   double seconds = 0;         // in training steps
   double seconds_saving = 0;  // for which training stood still
   Staleness staleness{};
- int64_t earlier_steps = 0;  // that the optimizer's state had seen before a warm start
- Patience patience{};
+  int64_t earlier_steps = 0;  // that the optimizer's state had seen before a warm start
+  Patience patience{};
 
   double samples_per_second() const { return static_cast<double>(samples) / seconds; }
 

@@ -4,9 +4,9 @@
 
 #include "config/describe.h"
 #include "core/log.h"
-#include "train/weights_file.h"
 #include "core/text.h"
 #include "train/metrics.h"
+#include "train/weights_file.h"
 
 namespace disttrain {
 namespace {
@@ -43,7 +43,7 @@ void Recorder::on_step(const Progress& progress) {
     wait_for_checkpoint();
   }
   if (!bar_.is_due()) return;
- bar_.update({progress.step, progress.epoch,
+  bar_.update({progress.step, progress.epoch,
                scores_of(job_.graph.signature, progress.tally)[0].second,
                progress.samples_per_second()});
 }
@@ -56,13 +56,18 @@ void Recorder::on_scores(const Progress& progress, Split split, const Scores& sc
 void Recorder::print_scores(const Progress& progress, bool with_validation) const {
   constexpr int64_t most_lines = 40;
   const Settings& settings = job_.settings;
-  const bool is_asked_for = with_validation && (settings.early_stopping.patience || settings.validate.every_steps || settings.validate.every_epochs);
-  if (!is_asked_for && progress.epoch % divide_up(settings.epochs, most_lines) != 0 && progress.epoch != settings.epochs) return;
+  const bool is_asked_for =
+      with_validation && (settings.early_stopping.patience || settings.validate.every_steps ||
+                          settings.validate.every_epochs);
+  if (!is_asked_for && progress.epoch % divide_up(settings.epochs, most_lines) != 0 &&
+      progress.epoch != settings.epochs)
+    return;
   const std::string total = std::to_string(settings.epochs);
   std::string line = fmt::format("epoch {:{}}/{}", progress.epoch, total.size(), total);
   if (progress.position < job_.epoch_size()) line += ", step " + with_commas(progress.step);
   for (const auto& [split, scores] : latest_) {
-    if (split == Split::train || with_validation) line += fmt::format("   {}: {}", name_of(split), describe_scores(to_json(scores)));
+    if (split == Split::train || with_validation)
+      line += fmt::format("   {}: {}", name_of(split), describe_scores(to_json(scores)));
   }
   ProgressLine::clear();
   log::info("{}", line);
@@ -90,14 +95,16 @@ void Recorder::end_checkpoint(const Progress& progress, std::vector<std::string>
     state["plan"][job_.graph.parameters[index].name] = job_.plan.placements[index].describe();
   }
   publishing_ = std::async(std::launch::async, [this, draft = std::move(draft_),
-                                                files = std::move(files),
-                                                state = std::move(state), spared = progress.patience.best_step]() mutable {
+                                                files = std::move(files), state = std::move(state),
+                                                spared = progress.patience.best_step]() mutable {
     const fs::path fitted = draft->path() / RunFolder::preprocessing_name;
     files.push_back(describe_file(fitted, job_.data.arrays->write_fitted(fitted)));
     write_manifest(draft->path(), files, state);
     metrics_.sync();
     std::exchange(draft, {})->publish();
-    folder_.history().prune(job_.settings.checkpoint.keep, job_.settings.checkpoint.monitor_name(), spared); });
+    folder_.history().prune(job_.settings.checkpoint.keep, job_.settings.checkpoint.monitor_name(),
+                            spared);
+  });
 }
 
 void Recorder::wait_for_checkpoint() {
@@ -125,8 +132,9 @@ void Recorder::export_model(int64_t step) {
   wait_for_checkpoint();
   std::vector<std::string> names;
   for (const Parameter& parameter : job_.graph.parameters) names.push_back(parameter.name);
-  Checkpoint(folder_.history().path_for(step)).export_tensors(names, folder_.model(), describe_ids(job_));
- model_step_ = step;
+  Checkpoint(folder_.history().path_for(step))
+      .export_tensors(names, folder_.model(), describe_ids(job_));
+  model_step_ = step;
   const Draft fitted(folder_.preprocessing());
   job_.data.arrays->write_fitted(fitted.path());
   fitted.publish();
@@ -144,7 +152,7 @@ void Recorder::write_summary(const Progress& progress, std::string_view status,
                {"restarts", job_.restarts},
                {"metrics", Json::object()}};
   if (model_step_) summary["model_step"] = *model_step_;
- for (const auto& [split, scores] : latest_) summary["metrics"][name_of(split)] = to_json(scores);
+  for (const auto& [split, scores] : latest_) summary["metrics"][name_of(split)] = to_json(scores);
   if (const auto best = folder_.history().best(job_.settings.checkpoint.monitor_name())) {
     summary["best"] = {{"step", best->step}, {best->rating.metric, best->rating.value}};
   }

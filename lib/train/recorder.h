@@ -22,8 +22,8 @@ class Recorder {
   void on_step(const Progress& progress);
   void on_scores(const Progress& progress, Split split, const Scores& scores);
   void print_scores(const Progress& progress, bool with_validation) const;
- // The summary's validation scores become those of this earlier step.
- void on_restored(int64_t step, const Scores& validation);
+  // The summary's validation scores become those of this earlier step.
+  void on_restored(int64_t step, const Scores& validation);
 
   // Makes the folder that shards are written into.
   void begin_checkpoint(int64_t step);
@@ -48,7 +48,7 @@ class Recorder {
   ProgressBar bar_;
   std::map<Split, Scores> latest_;
   std::optional<int64_t> model_step_;
- std::unique_ptr<Draft> draft_;
+  std::unique_ptr<Draft> draft_;
   std::future<void> publishing_;
 };
 

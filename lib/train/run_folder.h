@@ -23,9 +23,9 @@ struct RunFolder {
 
   CheckpointHistory history() const { return CheckpointHistory(checkpoints()); }
   // The checkpoint that the run's model came from, or if it has none yet the newest.
- std::optional<PinnedCheckpoint> open_model() const;
+  std::optional<PinnedCheckpoint> open_model() const;
 
- bool holds_run() const {
+  bool holds_run() const {
     return (fs::exists(lock()) && fs::exists(config())) || !history().steps().empty();
   }
 };

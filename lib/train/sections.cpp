@@ -10,7 +10,8 @@ namespace disttrain {
 namespace {
 
 constexpr double default_checkpoint_seconds = 600;
-constexpr std::array monitor_names{"loss", "rmse", "accuracy", "auc", "hr@10", "ndcg@10", "all_hr@10", "all_ndcg@10"};
+constexpr std::array monitor_names{"loss",  "rmse",    "accuracy",  "auc",
+                                   "hr@10", "ndcg@10", "all_hr@10", "all_ndcg@10"};
 
 }  // namespace
 
@@ -38,9 +39,9 @@ void CheckpointSettings::declare(Options& options) {
               "Saves when this long has passed. With none of the three, 600.", positive);
   options.add("keep", keep, "How many of the newest checkpoints stay. The best stays too.",
               at_least_one);
-  options.add("best", best,
-              "Also saves whenever the validation score is the best so far.");
-  options.add_choice("monitor", monitor, "The validation metric that says which is best, for early stopping too.",
+  options.add("best", best, "Also saves whenever the validation score is the best so far.");
+  options.add_choice("monitor", monitor,
+                     "The validation metric that says which is best, for early stopping too.",
                      {monitor_names.begin(), monitor_names.end()});
 }
 
@@ -61,12 +62,16 @@ double CheckpointSettings::interval_seconds() const {
 }
 
 void ValidateSettings::declare(Options& options) {
-  options.add("every_steps", every_steps, "Scores the validation part after every this many steps.", at_least_one);
-  options.add("every_epochs", every_epochs, "And after every this many epochs. With neither, after each.", at_least_one);
+  options.add("every_steps", every_steps, "Scores the validation part after every this many steps.",
+              at_least_one);
+  options.add("every_epochs", every_epochs,
+              "And after every this many epochs. With neither, after each.", at_least_one);
 }
 
 void EarlyStopping::declare(Options& options) {
-  options.add("patience", patience, "Stops after this many validations in a row with no gain in `checkpoint.monitor`.", at_least_one);
+  options.add("patience", patience,
+              "Stops after this many validations in a row with no gain in `checkpoint.monitor`.",
+              at_least_one);
   options.add("min_delta", min_delta, "A smaller gain is none.");
   options.add("restore_best", restore_best, "The run's model is then the best one, not the last.");
 }
@@ -76,19 +81,24 @@ const char* EarlyStopping::option_for(const Json& bare) const {
 }
 
 void Tuning::declare(Options& options) {
-  options.add("freeze", freeze, "They keep their first values. A frozen batch norm keeps its statistics too.");
+  options.add("freeze", freeze,
+              "They keep their first values. A frozen batch norm keeps its statistics too.");
   options.add("lr", lr, "Their own learning rate, which the schedule scales.", positive);
   options.add("weight_decay", weight_decay, "Their own decay.");
 }
 
 void Tuning::check() const {
-  if (freeze && (lr || weight_decay)) throw OptionError("freeze", "what is frozen has no rate or decay");
+  if (freeze && (lr || weight_decay))
+    throw OptionError("freeze", "what is frozen has no rate or decay");
 }
 
 void LossSettings::declare(Options& options) {
-  options.add("label_smoothing", label_smoothing, "Spreads this share of each training target over all classes.", below_one);
-  options.add_named("class_weights", class_weights, "Multiplies the training loss of the classes named.", "CLASS", {.max = 1e9});
-  options.add("balance_classes", balance_classes, "Weighs each class inversely to its share of the training part.");
+  options.add("label_smoothing", label_smoothing,
+              "Spreads this share of each training target over all classes.", below_one);
+  options.add_named("class_weights", class_weights,
+                    "Multiplies the training loss of the classes named.", "CLASS", {.max = 1e9});
+  options.add("balance_classes", balance_classes,
+              "Weighs each class inversely to its share of the training part.");
 }
 
 }  // namespace disttrain

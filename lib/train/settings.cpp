@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "config/read.h"
 #include <algorithm>
 #include <array>
+#include "config/read.h"
 
 namespace disttrain {
 namespace {
@@ -27,7 +27,9 @@ Settings Settings::read(const Document& document, Catalogues known) {
   read_option(document, settings, "model");
   const Recipe recipe = settings.model->recipe();
   settings.epochs = recipe.epochs;
-  settings.leaves_length_open = std::ranges::none_of(std::array{"epochs", "max_steps", "early_stopping"}, [&](const char* key) { return document.root().contains(key); });
+  settings.leaves_length_open =
+      std::ranges::none_of(std::array{"epochs", "max_steps", "early_stopping"},
+                           [&](const char* key) { return document.root().contains(key); });
   select_option(document, settings, "dataset");
   settings.dataset->prefer(recipe.data);
   // Whoever names an optimizer gets PyTorch's defaults for it, not a blend with the recipe.
@@ -53,22 +55,34 @@ void Settings::declare(Options& options) {
   options.add("epochs", epochs, "Passes over the training part. By default, the model's own.",
               {.min = 1, .max = 1e6});
   options.add("batch_size", batch_size,
-              "Samples a step, over all workers. By default, the model's own, or less for small data; on a whole graph, all training nodes.",
+              "Samples a step, over all workers. By default, the model's own, or less for small "
+              "data; on a whole graph, all training nodes.",
               {.min = 1, .max = 1 << 30});
   options.add("accumulation_steps", accumulation_steps,
               "Computes each batch in this many passes, to save memory. Only batch norm sees the "
               "difference.",
               {.min = 1, .max = 1e6});
   options.add("max_steps", max_steps, "Stops, with a checkpoint, at this step.", at_least_one);
-  options.add("max_seconds", max_seconds, "Likewise, this long after training starts or resumes.", positive);
-  options.add("steps_per_epoch", steps_per_epoch, "An epoch is this many full batches, and the next goes on through the data.", {.min = 1, .max = 1e9});
+  options.add("max_seconds", max_seconds, "Likewise, this long after training starts or resumes.",
+              positive);
+  options.add("steps_per_epoch", steps_per_epoch,
+              "An epoch is this many full batches, and the next goes on through the data.",
+              {.min = 1, .max = 1e9});
   options.add("drop_last", drop_last, "Leaves out an epoch's last batch if it is short.");
-  options.add("clip_norm", clip_norm, "Scales the whole gradient down to this norm if it is larger.", positive);
+  options.add("clip_norm", clip_norm,
+              "Scales the whole gradient down to this norm if it is larger.", positive);
   options.add("loss", loss, "Changes to the training loss.");
-  options.add_named("parameters", parameters, "Treats the parameters or layers that a shell-style pattern matches in their own way. The first match counts.", "PATTERN");
-  options.add("validate", validate, "When to score the validation part. It is also scored at the end.");
-  options.add("early_stopping", early_stopping, "A bare number is its `patience`. Some models use it if the config gives no length.");
-  options.add("warm_start", warm_start, "An earlier run, whose weights, optimizer state and preprocessing this one starts from.");
+  options.add_named("parameters", parameters,
+                    "Treats the parameters or layers that a shell-style pattern matches in their "
+                    "own way. The first match counts.",
+                    "PATTERN");
+  options.add("validate", validate,
+              "When to score the validation part. It is also scored at the end.");
+  options.add("early_stopping", early_stopping,
+              "A bare number is its `patience`. Some models use it if the config gives no length.");
+  options.add(
+      "warm_start", warm_start,
+      "An earlier run, whose weights, optimizer state and preprocessing this one starts from.");
   options.add("seed", seed, "Fixes first weights, order, dropout, augmentation and negatives.");
   options.add_choice("device", device, "Where to compute. This build has only the CPU.",
                      {"auto", "cpu", "cuda"});
@@ -78,7 +92,8 @@ void Settings::declare(Options& options) {
 }
 
 void Settings::check() const {
-  if (!warm_start.empty() && !model->weights.empty()) throw OptionError("warm_start", "give this or model.weights, not both");
+  if (!warm_start.empty() && !model->weights.empty())
+    throw OptionError("warm_start", "give this or model.weights, not both");
   if (device == Device::cuda) throw OptionError("device", "this disttrain trains on the CPU only");
 }
 

@@ -52,7 +52,7 @@ struct Settings : Configurable {
   CheckpointSettings checkpoint;
   fs::path output;
 
- bool leaves_length_open = false;  // the config says nothing of when to stop
+  bool leaves_length_open = false;  // the config says nothing of when to stop
 };
 
 }  // namespace disttrain

@@ -11,14 +11,17 @@ int64_t prefetch_depth(const Job& job) {
   int64_t floats = 0;
   for (const Input& input : job.graph.signature.inputs) floats += element_count(input.shape);
   const int64_t rows = divide_up(job.batch_size, job.plan.workers);
-  return job.graph.signature.is_whole_graph() ? 2 : std::clamp<int64_t>((1 << 18) / (floats * rows), 3, 8);
+  return job.graph.signature.is_whole_graph()
+             ? 2
+             : std::clamp<int64_t>((1 << 18) / (floats * rows), 3, 8);
 }
 
 void weigh_by_class(std::span<const float> class_weights, Batch& batch) {
   if (class_weights.empty()) return;
   batch.weights.resize(batch.labels.size(), 1);
   for (size_t row = 0; row < batch.labels.size(); ++row) {
-    if (!std::isnan(batch.labels[row])) batch.weights[row] *= class_weights[static_cast<size_t>(batch.labels[row])];
+    if (!std::isnan(batch.labels[row]))
+      batch.weights[row] *= class_weights[static_cast<size_t>(batch.labels[row])];
   }
 }
 
@@ -54,7 +57,8 @@ BatchRequest Stepper::request_for(int64_t number) const {
   }
   const int64_t size = std::min(job_.batch_size, job_.epoch_size() - position);
   if (job_.settings.steps_per_epoch) {  // epochs are then stretches of one stream of full batches
-    const int64_t batches = (epoch - 1) * *job_.settings.steps_per_epoch + position / job_.batch_size;
+    const int64_t batches =
+        (epoch - 1) * *job_.settings.steps_per_epoch + position / job_.batch_size;
     const int64_t per_pass = job_.train_size() / job_.batch_size;
     epoch = 1 + batches / per_pass;
     position = batches % per_pass * job_.batch_size;
@@ -75,8 +79,8 @@ void Stepper::fill(int64_t number, std::vector<Batch>& passes) const {
   for (int64_t pass = 0; pass < std::ssize(passes); ++pass) {
     request.positions = positions.part(pass, std::ssize(passes));
     passes[pass].weights.clear();
- job_.dataset->fill(request, passes[pass]);
- weigh_by_class(job_.class_weights, passes[pass]);
+    job_.dataset->fill(request, passes[pass]);
+    weigh_by_class(job_.class_weights, passes[pass]);
   }
 }
 
@@ -100,8 +104,9 @@ Tally Stepper::compute_gradients(int64_t number) {
         pass.on_gradient = [this](int parameter) { engine_.on_gradient(parameter); };
       const std::span<const float> outputs = executor_.forward(pass);
       output_gradient_.resize(outputs.size());
-      tally +=
-          compute_loss(job_.graph.signature, outputs, pass.batch.labels, {output_gradient_, weight, pass.batch.weights, static_cast<float>(job_.settings.loss.label_smoothing)});
+      tally += compute_loss(job_.graph.signature, outputs, pass.batch.labels,
+                            {output_gradient_, weight, pass.batch.weights,
+                             static_cast<float>(job_.settings.loss.label_smoothing)});
       executor_.backward(output_gradient_);
       engine_.replica().end_pass(index);
     }
@@ -111,7 +116,9 @@ Tally Stepper::compute_gradients(int64_t number) {
 }
 
 Update Stepper::update_for(int64_t number) const {
-  return job_.settings.optimizer->update(start_.earlier_steps + number, job_.settings.schedule->factor(number, {total_steps_, steps_left_in_epoch(0)}));
+  return job_.settings.optimizer->update(
+      start_.earlier_steps + number,
+      job_.settings.schedule->factor(number, {total_steps_, steps_left_in_epoch(0)}));
 }
 
 Vote Stepper::step(int64_t number, Vote vote) {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "train/evaluate.h"
-#include "train/metrics.h"
 #include <cmath>
 #include "core/log.h"
 #include "core/text.h"
+#include "train/evaluate.h"
+#include "train/metrics.h"
 
 namespace disttrain {
 
@@ -15,7 +15,8 @@ Trainer::Trainer(const Job& job, const Origin& origin, Groups& groups, Supervisi
     : job_(job),
       workers_(groups.workers),
       supervision_(std::move(supervision)),
-      progress_(origin.checkpoint != nullptr ? Progress::of(*origin.checkpoint) : Progress{.earlier_steps = origin.earlier_steps}),
+      progress_(origin.checkpoint != nullptr ? Progress::of(*origin.checkpoint)
+                                             : Progress{.earlier_steps = origin.earlier_steps}),
       engine_(job.graph, job.plan, origin, groups),
       executor_(job.graph, workers_, job.plan.traffic.local_batch_norm ? alone_ : workers_),
       stepper_(job, progress_, engine_, executor_, groups),
@@ -58,8 +59,7 @@ void Trainer::run_trial(int64_t warmup_steps) {
   progress_.tally = {};
   if (!train_to(last_step_)) return finish("interrupted");
   if (recorder_)
-    recorder_->on_scores(progress_, Split::train,
-                         scores_of(job_.graph.signature, progress_.tally));
+    recorder_->on_scores(progress_, Split::train, scores_of(job_.graph.signature, progress_.tally));
   finish("stopped");
 }
 
@@ -72,7 +72,8 @@ bool Trainer::train() {
     if (is_done()) return true;
 
     int64_t limit = last_step_;
-    for (const auto every : {job_.settings.checkpoint.every_steps, job_.settings.validate.every_steps}) {
+    for (const auto every :
+         {job_.settings.checkpoint.every_steps, job_.settings.validate.every_steps}) {
       if (every) limit = std::min(limit, round_up(progress_.step + 1, *every));
     }
     const Vote verdict = advance(limit);
@@ -176,24 +177,33 @@ std::optional<Scores> Trainer::score(Split split) {
 
 bool Trainer::is_validation_due() const {
   const ValidateSettings& when = job_.settings.validate;
-  if (is_done() || (when.every_steps && progress_.step > 0 && progress_.step % *when.every_steps == 0)) return true;
-  return (when.every_epochs || !when.every_steps) && is_epoch_done() && progress_.epoch % when.every_epochs.value_or(1) == 0;
+  if (is_done() ||
+      (when.every_steps && progress_.step > 0 && progress_.step % *when.every_steps == 0))
+    return true;
+  return (when.every_epochs || !when.every_steps) && is_epoch_done() &&
+         progress_.epoch % when.every_epochs.value_or(1) == 0;
 }
 
-// Saves first if this step's checkpoint will be wanted, since a checkpoint precedes its step's logs.
+// Saves first if this step's checkpoint will be wanted, since a checkpoint precedes its step's
+// logs.
 void Trainer::judge(const Scores& validation) {
   const Settings& settings = job_.settings;
   const EarlyStopping& early = settings.early_stopping;
   std::array<double, 2> chiefs{};  // the monitored value, and whether it beats every checkpoint's
   if (recorder_) {
     const Rating rating = settings.checkpoint.rating_of(validation);
-    chiefs = {rating.lower_is_better ? rating.value : -rating.value, settings.checkpoint.best && recorder_->beats_best(validation) ? 1.0 : 0.0};
+    chiefs = {rating.lower_is_better ? rating.value : -rating.value,
+              settings.checkpoint.best && recorder_->beats_best(validation) ? 1.0 : 0.0};
   }
   workers_.allreduce(std::span<double>(chiefs));
-  const Patience next = early.patience ? progress_.patience.after(progress_.step, chiefs[0], early.min_delta) : Patience{};
+  const Patience next = early.patience
+                            ? progress_.patience.after(progress_.step, chiefs[0], early.min_delta)
+                            : Patience{};
   ran_out_of_patience_ = early.patience && next.waited >= *early.patience;
   if (ran_out_of_patience_) last_step_ = progress_.step;
-  if (chiefs[1] > 0 || ran_out_of_patience_ || (early.restores() && next.best_step == progress_.step)) save();
+  if (chiefs[1] > 0 || ran_out_of_patience_ ||
+      (early.restores() && next.best_step == progress_.step))
+    save();
   progress_.patience = next;
 }
 
@@ -210,7 +220,8 @@ bool Trainer::score_and_log() {
     if (saved_step_ == progress_.step) recorder_->rate_checkpoint(saved_step_, *validation);
   }
   recorder_->print_scores(progress_, validates);
-  if (ran_out_of_patience_) log::info("Stopping early: no gain in {}", counted(progress_.patience.waited, "validation"));
+  if (ran_out_of_patience_)
+    log::info("Stopping early: no gain in {}", counted(progress_.patience.waited, "validation"));
   return true;
 }
 
@@ -222,7 +233,8 @@ bool Trainer::restore_best() {
   double sound = recorder_ && history.open(best) ? 1 : 0;
   workers_.allreduce(std::span(&sound, 1));
   if (sound == 0) {
-    if (recorder_) log::warning("the best checkpoint, of step {}, is gone: the model is the last one", best);
+    if (recorder_)
+      log::warning("the best checkpoint, of step {}, is gone: the model is the last one", best);
     return true;
   }
   engine_.load(history.path_for(best));
@@ -234,7 +246,8 @@ bool Trainer::restore_best() {
 
 bool Trainer::score_test() {
   const std::optional<Scores> scores = score(Split::test);
-  if (scores && !scores->empty() && recorder_) recorder_->on_scores(progress_, Split::test, *scores);
+  if (scores && !scores->empty() && recorder_)
+    recorder_->on_scores(progress_, Split::test, *scores);
   return scores.has_value();
 }
 

@@ -34,10 +34,10 @@ class Trainer {
   // These return false if a worker wants to stop.
   bool train();
   bool score_and_log();
- bool restore_best();
- bool score_test();
+  bool restore_best();
+  bool score_test();
   std::optional<Scores> score(Split split);
- void judge(const Scores& validation);
+  void judge(const Scores& validation);
 
   void save();
   void finish(std::string_view status);
@@ -52,11 +52,11 @@ class Trainer {
   Stepper stepper_;
   int64_t last_step_;
   int64_t saved_step_;
-  int64_t timed_from_;  // the step after which `stepper_.costs` began
+  int64_t timed_from_;      // the step after which `stepper_.costs` began
   int64_t model_step_ = 0;  // whose weights the run ends with
- bool ran_out_of_patience_ = false;
- Stopwatch since_start_;
- Stopwatch since_save_;
+  bool ran_out_of_patience_ = false;
+  Stopwatch since_start_;
+  Stopwatch since_save_;
   std::unique_ptr<Recorder> recorder_;  // on worker 0
 };
 

@@ -17,7 +17,8 @@ Words class_names(const Arrays& data, int64_t classes) {
   const bool named = !fingerprint_of_ids(data, class_list).empty();
   const StringIndex ids = named ? read_ids(data, class_list) : StringIndex();
   Words names;
-  for (int64_t number = 0; number < classes; ++number) names.emplace_back(named ? ids[number] : std::to_string(number));
+  for (int64_t number = 0; number < classes; ++number)
+    names.emplace_back(named ? ids[number] : std::to_string(number));
   return names;
 }
 
@@ -29,7 +30,9 @@ void balance(const Arrays& data, std::vector<float>& weights) {
   for (const int64_t sample : samples) ++counts[static_cast<size_t>(labels[sample])];
   const auto present = static_cast<double>(std::ssize(counts) - std::ranges::count(counts, 0));
   for (size_t label = 0; label < weights.size(); ++label) {
-    if (counts[label] > 0) weights[label] *= static_cast<float>(static_cast<double>(samples.size()) / present / counts[label]);
+    if (counts[label] > 0)
+      weights[label] *=
+          static_cast<float>(static_cast<double>(samples.size()) / present / counts[label]);
   }
 }
 
@@ -41,7 +44,9 @@ void tune_parameters(const Settings& settings, Graph& graph) {
   for (Parameter& parameter : graph.parameters) {
     if (!parameter.is_trained()) continue;
     names.push_back(parameter.name);
-    const auto match = std::ranges::find_if(settings.parameters, [&](const auto& entry) { return covers(entry.first, parameter.name); });
+    const auto match = std::ranges::find_if(settings.parameters, [&](const auto& entry) {
+      return covers(entry.first, parameter.name);
+    });
     if (match == settings.parameters.end()) continue;
     used[match - settings.parameters.begin()] = true;
     const Tuning& tuning = match->second;
@@ -52,24 +57,31 @@ void tune_parameters(const Settings& settings, Graph& graph) {
   for (size_t index = 0; index < used.size(); ++index) {
     if (used[index]) continue;
     const std::string& pattern = settings.parameters[index].first;
-    throw OptionError("parameters", "{} is the first match of no parameter.{}", excerpt(pattern), suggest(pattern, names));
+    throw OptionError("parameters", "{} is the first match of no parameter.{}", excerpt(pattern),
+                      suggest(pattern, names));
   }
-  if (graph.trained_size() == 0) throw OptionError(used.empty() ? "model" : "parameters", "nothing is left to train");
+  if (graph.trained_size() == 0)
+    throw OptionError(used.empty() ? "model" : "parameters", "nothing is left to train");
 }
 
-std::vector<float> weigh_classes(const LossSettings& loss, const Signature& signature, const Arrays& data) {
+std::vector<float> weigh_classes(const LossSettings& loss, const Signature& signature,
+                                 const Arrays& data) {
   const bool weighs = loss.balance_classes || !loss.class_weights.empty();
   if (signature.task == Task::regression && (weighs || loss.label_smoothing > 0)) {
     throw OptionError("loss", "these options are for classes, and the task is regression");
   }
   if (!weighs) return {};
-  if (signature.task == Task::ranking) throw OptionError("loss", "events have no classes to weigh: dataset.negatives sets the balance");
+  if (signature.task == Task::ranking)
+    throw OptionError("loss",
+                      "events have no classes to weigh: dataset.negatives sets the balance");
 
   const Words names = class_names(data, std::max<int64_t>(2, signature.outputs));
   std::vector<float> weights(names.size(), 1);
   for (const auto& [name, weight] : loss.class_weights) {
     const auto found = std::ranges::find(names, name);
-    if (found == names.end()) throw OptionError("loss.class_weights", "{} is not a class.{}", excerpt(name), suggest(name, names));
+    if (found == names.end())
+      throw OptionError("loss.class_weights", "{} is not a class.{}", excerpt(name),
+                        suggest(name, names));
     weights[found - names.begin()] = static_cast<float>(weight);
   }
   if (loss.balance_classes) balance(data, weights);

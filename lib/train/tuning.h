@@ -10,6 +10,7 @@ namespace disttrain {
 void tune_parameters(const Settings& settings, Graph& graph);
 
 // By class; none if all are 1.
-std::vector<float> weigh_classes(const LossSettings& loss, const Signature& signature, const Arrays& data);
+std::vector<float> weigh_classes(const LossSettings& loss, const Signature& signature,
+                                 const Arrays& data);
 
 }  // namespace disttrain

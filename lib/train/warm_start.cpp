@@ -27,11 +27,13 @@ WarmStart::WarmStart(const Job& job, Checkpoint earlier)
   const Graph& graph = job.graph;
   const Json& config = earlier_.state().at("config");
   if (config.at("model").at("type") != job.settings.model.type) {
-    throw OptionError("warm_start", "that run's model is {}, not {}", config["model"]["type"].get<std::string>(), job.settings.model.type);
+    throw OptionError("warm_start", "that run's model is {}, not {}",
+                      config["model"]["type"].get<std::string>(), job.settings.model.type);
   }
   const int64_t outputs = earlier_outputs(earlier_, graph.signature);
   was_binary_ = outputs == 1 && graph.signature.outputs > 1;
-  for (int index = 0; index < std::ssize(graph.parameters); ++index) check_shape(graph, index, graph.signature.outputs - outputs);
+  for (int index = 0; index < std::ssize(graph.parameters); ++index)
+    check_shape(graph, index, graph.signature.outputs - outputs);
   for (const auto& [name, placement] : earlier_.state().at("plan").items()) {
     if (std::ranges::count(graph.parameters, name, &Parameter::name) > 0) continue;
     throw OptionError("warm_start", "that run's model has {}, and this one has not", name);
@@ -40,7 +42,9 @@ WarmStart::WarmStart(const Job& job, Checkpoint earlier)
   const Progress progress = Progress::of(earlier_);
   if (keeps_state_) steps_ = progress.earlier_steps + progress.step;
   remarks_.push_back({false, fmt::format("warm      from {}", earlier_.folder().string())});
-  if (!keeps_state_) remarks_.push_back({true, "the earlier run had another optimizer, so this one's state starts at zero"});
+  if (!keeps_state_)
+    remarks_.push_back(
+        {true, "the earlier run had another optimizer, so this one's state starts at zero"});
 }
 
 void WarmStart::check_shape(const Graph& graph, int index, int64_t new_outputs) const {
@@ -58,7 +62,9 @@ void WarmStart::check_shape(const Graph& graph, int index, int64_t new_outputs) 
     if (stored[1] != parameter.shape[1]) grown[1] += new_outputs;  // first-order weights come last
   }
   if (grown == parameter.shape) return;
-  throw OptionError("warm_start", "{} had the shape {}, and now has {}: the model's options must stay the same", parameter.name, stored, parameter.shape);
+  throw OptionError("warm_start",
+                    "{} had the shape {}, and now has {}: the model's options must stay the same",
+                    parameter.name, stored, parameter.shape);
 }
 
 void WarmStart::read(const Parameter& parameter, const TensorRows& wanted) const {

@@ -12,7 +12,8 @@ std::string key_for(const std::string& name) { return name + "_ids"; }
 
 // A layer that covers its whole input may be stored as a convolution.
 bool is_same_layout(const Shape& stored, const Shape& ours) {
-  return stored == ours || (ours.size() == 2 && stored.size() == 4 && stored[0] == ours[0] && element_count(stored) == element_count(ours));
+  return stored == ours || (ours.size() == 2 && stored.size() == 4 && stored[0] == ours[0] &&
+                            element_count(stored) == element_count(ours));
 }
 
 }  // namespace
@@ -31,7 +32,9 @@ Metadata describe_ids(const Job& job) {
 WeightsFile::WeightsFile(const Job& job) : file_(job.settings.model->weights) {
   match_ids(job);
   match_names(job);
-  remarks_.push_back({false, fmt::format("weights   {} from {}", counted(std::ssize(names_), "tensor"), file_.file().path().string())});
+  remarks_.push_back(
+      {false, fmt::format("weights   {} from {}", counted(std::ssize(names_), "tensor"),
+                          file_.file().path().string())});
 }
 
 void WeightsFile::match_ids(const Job& job) {
@@ -43,12 +46,15 @@ void WeightsFile::match_ids(const Job& job) {
     if (stored == file_.metadata().end()) {
       if (input.is_id() && own != ours.end()) unchecked.push_back(input.name);
     } else if (own == ours.end() || own->second != stored->second) {
-      throw OptionError("model.weights", "{} was trained with other {} for {}. Use warm_start, which matches them by name",
-                        file_.file().path().string(), input.is_id() ? "ids" : "columns", input.name);
+      throw OptionError(
+          "model.weights",
+          "{} was trained with other {} for {}. Use warm_start, which matches them by name",
+          file_.file().path().string(), input.is_id() ? "ids" : "columns", input.name);
     }
   }
   if (unchecked.empty()) return;
-  remarks_.push_back({true, fmt::format("{} does not say which ids its rows stand for, so they are taken in this run's order for {}",
+  remarks_.push_back({true, fmt::format("{} does not say which ids its rows stand for, so they are "
+                                        "taken in this run's order for {}",
                                         file_.file().path().string(), list_some(unchecked))});
 }
 
@@ -60,14 +66,18 @@ void WeightsFile::match_names(const Job& job) {
     const std::string name = job.settings.model->own_name(stored);
     if (name.empty() || name.ends_with(".num_batches_tracked")) continue;
     names_[name] = stored;
-    if (std::ranges::count(graph.parameters, name, &Parameter::name) == 0) extra.push_back(excerpt(stored));
+    if (std::ranges::count(graph.parameters, name, &Parameter::name) == 0)
+      extra.push_back(excerpt(stored));
   }
   Words absent;
   for (const Parameter& parameter : graph.parameters) {
     if (!names_.contains(parameter.name)) absent.push_back(parameter.name);
   }
-  if (!absent.empty()) throw OptionError("model.weights", "{} lacks {}", path, list_some(absent, 4));
-  if (!extra.empty()) throw OptionError("model.weights", "{} has {}, which this model has not", path, list_some(extra, 4));
+  if (!absent.empty())
+    throw OptionError("model.weights", "{} lacks {}", path, list_some(absent, 4));
+  if (!extra.empty())
+    throw OptionError("model.weights", "{} has {}, which this model has not", path,
+                      list_some(extra, 4));
 
   const std::vector<int> head = graph.head();
   std::string difference;
@@ -75,18 +85,22 @@ void WeightsFile::match_names(const Job& job) {
     const Parameter& parameter = graph.parameters[index];
     const TensorInfo& stored = file_.entries().at(names_.at(parameter.name)).info;
     if (stored.dtype != "F32" && dtype_size(stored.dtype) != 2) {
-      throw OptionError("model.weights", "{}: {} is {}, not F32, F16 or BF16", path, parameter.name, stored.dtype);
+      throw OptionError("model.weights", "{}: {} is {}, not F32, F16 or BF16", path, parameter.name,
+                        stored.dtype);
     }
     if (is_same_layout(stored.shape, parameter.shape)) continue;
     Shape resized = stored.shape;
     if (!resized.empty()) resized[0] = parameter.shape[0];
     if (std::ranges::count(head, index) == 0 || !is_same_layout(resized, parameter.shape)) {
-      throw OptionError("model.weights", "{}: {} has the shape {}, but the model's has {}", path, parameter.name, stored.shape, parameter.shape);
+      throw OptionError("model.weights", "{}: {} has the shape {}, but the model's has {}", path,
+                        parameter.name, stored.shape, parameter.shape);
     }
-    difference = fmt::format("it has {}, and the file's {}", counted(parameter.shape[0], "output"), with_commas(stored.shape[0]));
+    difference = fmt::format("it has {}, and the file's {}", counted(parameter.shape[0], "output"),
+                             with_commas(stored.shape[0]));
   }
   const auto classes = file_.metadata().find(key_for(class_list));
-  if (difference.empty() && classes != file_.metadata().end() && classes->second != fingerprint_of_ids(*job.data.arrays, class_list)) {
+  if (difference.empty() && classes != file_.metadata().end() &&
+      classes->second != fingerprint_of_ids(*job.data.arrays, class_list)) {
     difference = "the file's classes are others";
   }
   if (!difference.empty()) renew_head(graph, difference);
@@ -96,10 +110,13 @@ void WeightsFile::renew_head(const Graph& graph, std::string_view reason) {
   Words renewed;
   for (const int index : graph.head()) {
     const Parameter& parameter = graph.parameters[index];
-    if (parameter.frozen) throw OptionError("parameters", "{} is frozen, but must be trained anew: {}", parameter.name, reason);
+    if (parameter.frozen)
+      throw OptionError("parameters", "{} is frozen, but must be trained anew: {}", parameter.name,
+                        reason);
     names_.erase(renewed.emplace_back(parameter.name));
   }
-  remarks_.push_back({true, fmt::format("the head ({}) starts anew: {}", list_some(renewed), reason)});
+  remarks_.push_back(
+      {true, fmt::format("the head ({}) starts anew: {}", list_some(renewed), reason)});
 }
 
 void WeightsFile::read(const TensorRows& wanted) const {
@@ -112,7 +129,8 @@ void WeightsFile::read(const TensorRows& wanted) const {
     const int64_t rows = std::min(chunk, count - done);
     buffer.resize(((rows - 1) * step + 1) * wanted.width);
     file_.read(name->second, wanted.rows[done] * wanted.width, buffer);
-    copy_rows({buffer.data(), wanted.width * step}, {wanted.memory[done], wanted.memory.stride}, rows, wanted.width);
+    copy_rows({buffer.data(), wanted.width * step}, {wanted.memory[done], wanted.memory.stride},
+              rows, wanted.width);
   }
 }
 

@@ -9,8 +9,8 @@ namespace disttrain {
 // What a model's file says of the ids that its rows, features and classes stand for.
 Metadata describe_ids(const Job& job);
 
-// The file that `model.weights` names, matched to the job's model. Any mismatch but the head's is an
-// error.
+// The file that `model.weights` names, matched to the job's model. Any mismatch but the head's is
+// an error.
 class WeightsFile {
  public:
   explicit WeightsFile(const Job& job);

@@ -26,10 +26,10 @@ class Layer : public Configurable {
   enum class Activation { none, relu, sigmoid, tanh, gelu, silu, leaky_relu };
 
   virtual void declare_own(Options& /*options*/) {}
-  virtual Value apply(const Scope& model, const std::string& own_name, const Operands& operands) const = 0;
+  virtual Value apply(const Scope& model, const std::string& own_name,
+                      const Operands& operands) const = 0;
 
   Activation activation_ = Activation::none;
-
 };
 
 const Catalogue<Layer>& layer_types();

@@ -20,7 +20,8 @@ class Wiring {
       throw InputError("it takes inputs of the data that are ids, and nothing else");
     }
     if (!layer.takes_ids() && !operands.ids.empty()) {
-      throw InputError("the input {} is an id: it needs an embedding", inputs()[operands.ids[0]].name);
+      throw InputError("the input {} is an id: it needs an embedding",
+                       inputs()[operands.ids[0]].name);
     }
     built_.push_back({name, layer.build(model_, name, operands)});
   }
@@ -31,7 +32,9 @@ class Wiring {
     }
     const Built& last = built_.back();
     if (const Shape wanted{model_.signature().outputs}; last.value.shape != wanted) {
-      throw InputError(R"(layer {}: it gives the shape {}, but the task needs {}. End with {{"type": "linear"}})", last.name, last.value.shape, wanted);
+      throw InputError(
+          R"(layer {}: it gives the shape {}, but the task needs {}. End with {{"type": "linear"}})",
+          last.name, last.value.shape, wanted);
     }
     return last.value;
   }
@@ -79,11 +82,14 @@ class Wiring {
     if (found) return;
     for (int index = 0; index < std::ssize(inputs()); ++index) {
       const Input& input = inputs()[index];
-      if (!matches(pattern, input.name) && !matches("column." + lower_case(pattern), input.name)) continue;
+      if (!matches(pattern, input.name) && !matches("column." + lower_case(pattern), input.name))
+        continue;
       found = true;
       input.is_id() ? operands.ids.push_back(index) : operands.values.push_back(model_.feed(index));
     }
-    if (!found) throw InputError("{} is no earlier layer, and no input of the data.{}", excerpt(pattern), suggest(pattern, known_names()));
+    if (!found)
+      throw InputError("{} is no earlier layer, and no input of the data.{}", excerpt(pattern),
+                       suggest(pattern, known_names()));
   }
 
   const Scope& model_;
@@ -93,7 +99,11 @@ class Wiring {
 class Network : public Model {
  public:
   void declare_own(Options& options) override {
-    options.add_typed_list("layers", layers_, "In order. The last gives the logits, or the prediction.", "layer", layer_types()).required = true;
+    options
+        .add_typed_list("layers", layers_,
+                        "In order. The last gives the logits, or the prediction.", "layer",
+                        layer_types())
+        .required = true;
   }
 
   void check() const override {
@@ -110,7 +120,8 @@ class Network : public Model {
       } catch (const InputError& error) {
         // The graph's own messages begin with the layer's name or its type.
         std::string_view message = error.what();
-        for (const std::string& lead : {name + ": ", layer.type + ": "}) message.remove_prefix(message.starts_with(lead) ? lead.size() : 0);
+        for (const std::string& lead : {name + ": ", layer.type + ": "})
+          message.remove_prefix(message.starts_with(lead) ? lead.size() : 0);
         throw InputError("layer {} ({}): {}", name, layer.type, message);
       }
     }

@@ -10,17 +10,24 @@ constexpr Bounds margin{.max = 4096};
 class Start {
  public:
   void declare(Options& options) {
-    options.add_choice("init", kind_, "How the weights start.", {"auto", "glorot_uniform", "he_normal", "normal", "uniform", "constant"});
-    options.add("init_scale", scale_, "For `normal` the deviation, for `uniform` the bound, for `constant` the value. By default, 0.01, or for `constant` 0.", any_number);
+    options.add_choice("init", kind_, "How the weights start.",
+                       {"auto", "glorot_uniform", "he_normal", "normal", "uniform", "constant"});
+    options.add("init_scale", scale_,
+                "For `normal` the deviation, for `uniform` the bound, for `constant` the value. By "
+                "default, 0.01, or for `constant` 0.",
+                any_number);
   }
 
   std::optional<Initializer> with_fans(int64_t fan_in, int64_t fan_out) const {
-    if (scale_ && kind_ < Kind::normal) throw InputError("init_scale needs init to be normal, uniform or constant");
+    if (scale_ && kind_ < Kind::normal)
+      throw InputError("init_scale needs init to be normal, uniform or constant");
     if (kind_ == Kind::automatic) return std::nullopt;
     if (kind_ == Kind::glorot) return Initializer::glorot(fan_in, fan_out);
     if (kind_ == Kind::he) return Initializer::kaiming(fan_in);
     if (kind_ == Kind::constant) return Initializer::constant(scale_.value_or(0));
-    return Initializer{kind_ == Kind::normal ? Initializer::Kind::normal : Initializer::Kind::uniform, scale_.value_or(0.01)};
+    return Initializer{
+        kind_ == Kind::normal ? Initializer::Kind::normal : Initializer::Kind::uniform,
+        scale_.value_or(0.01)};
   }
 
  private:
@@ -44,7 +51,8 @@ struct LinearLayer : Layer {
     options.add("bias", bias, "Adds a bias.");
     start.declare(options);
   }
-  Value apply(const Scope& model, const std::string& own_name, const Operands& operands) const override {
+  Value apply(const Scope& model, const std::string& own_name,
+              const Operands& operands) const override {
     const Value x = model.concat(operands.values);
     const int64_t outputs = width.value_or(model.signature().outputs);
     return model.linear(own_name, x, {outputs, bias, start.with_fans(x.shape[0], outputs)});
@@ -62,18 +70,21 @@ struct ConvLayer : Layer {
     options.add("kernel", conv.kernel, "The window's height and width.", window);
     options.add("kernel_width", kernel_width, "Its width, if that is another.", window);
     options.add("stride", conv.stride, "The step between windows.", window);
-    options.add("padding", conv.padding, "Zeros on each side. By default, half the kernel.", margin);
+    options.add("padding", conv.padding, "Zeros on each side. By default, half the kernel.",
+                margin);
     options.add("groups", conv.groups, "Channels mix only within this many groups.", layer_width);
     options.add("bias", conv.bias, "Adds a bias.");
     start.declare(options);
   }
-  Value apply(const Scope& model, const std::string& own_name, const Operands& operands) const override {
+  Value apply(const Scope& model, const std::string& own_name,
+              const Operands& operands) const override {
     const Value x = model.concat(operands.values);
     ConvOptions own = conv;
     own.channels = channels.value_or(model.signature().outputs);
     own.kernel_width = kernel_width.value_or(own.kernel);
     const int64_t area = own.kernel * own.kernel_width;
-    own.initializer = start.with_fans(divide_up(x.shape[0], own.groups) * area, own.channels * area);
+    own.initializer =
+        start.with_fans(divide_up(x.shape[0], own.groups) * area, own.channels * area);
     return model.conv(own_name, x, own);
   }
 };
@@ -87,7 +98,8 @@ struct EmbeddingLayer : Layer {
     start.declare(options);
   }
   bool takes_ids() const override { return true; }
-  Value apply(const Scope& model, const std::string& own_name, const Operands& operands) const override {
+  Value apply(const Scope& model, const std::string& own_name,
+              const Operands& operands) const override {
     return model[own_name].embeddings(operands.ids, {width}, start.with_fans(width, width))[0];
   }
 };
@@ -95,8 +107,11 @@ struct EmbeddingLayer : Layer {
 struct DropoutLayer : Layer {
   double rate = 0.5;
 
-  void declare_own(Options& options) override { options.add("rate", rate, "The share that is dropped.", below_one); }
-  Value apply(const Scope& model, const std::string& /*own_name*/, const Operands& operands) const override {
+  void declare_own(Options& options) override {
+    options.add("rate", rate, "The share that is dropped.", below_one);
+  }
+  Value apply(const Scope& model, const std::string& /*own_name*/,
+              const Operands& operands) const override {
     return model.dropout(model.concat(operands.values), rate);
   }
 };
@@ -112,10 +127,13 @@ struct PoolLayer : Layer {
     options.add("padding", pool.padding, "On each side.", margin);
   }
   void check() const override {
-    if (2 * pool.padding > pool.kernel) throw OptionError("padding", "this may be at most half the kernel");
+    if (2 * pool.padding > pool.kernel)
+      throw OptionError("padding", "this may be at most half the kernel");
   }
-  Value apply(const Scope& model, const std::string& /*own_name*/, const Operands& operands) const override {
-    return model.pool(model.concat(operands.values), {pool.takes_max, pool.kernel, stride.value_or(pool.kernel), pool.padding});
+  Value apply(const Scope& model, const std::string& /*own_name*/,
+              const Operands& operands) const override {
+    return model.pool(model.concat(operands.values),
+                      {pool.takes_max, pool.kernel, stride.value_or(pool.kernel), pool.padding});
   }
 };
 
@@ -124,8 +142,11 @@ struct FoldLayer : Layer {
   bool pairs;
 
   explicit FoldLayer(bool of_pairs) : pairs(of_pairs) {}
-  void declare_own(Options& options) override { options.add("width", width, "Of a field, and so of the result.", layer_width); }
-  Value apply(const Scope& model, const std::string& /*own_name*/, const Operands& operands) const override {
+  void declare_own(Options& options) override {
+    options.add("width", width, "Of a field, and so of the result.", layer_width);
+  }
+  Value apply(const Scope& model, const std::string& /*own_name*/,
+              const Operands& operands) const override {
     return model.fold(model.concat(operands.values), width, {pairs});
   }
 };
@@ -136,8 +157,10 @@ struct GraphLayer : Layer {
 
   explicit GraphLayer(decltype(&gcn_layer) kind) : layer(kind) {}
   void declare_own(Options& options) override { declare_width(options, "width", width); }
-  Value apply(const Scope& model, const std::string& own_name, const Operands& operands) const override {
-    return layer(model, own_name, model.concat(operands.values), width.value_or(model.signature().outputs));
+  Value apply(const Scope& model, const std::string& own_name,
+              const Operands& operands) const override {
+    return layer(model, own_name, model.concat(operands.values),
+                 width.value_or(model.signature().outputs));
   }
 };
 
@@ -149,7 +172,8 @@ struct PlainLayer : Layer {
   explicit PlainLayer(Function given, bool with_relu = false) : function(given) {
     if (with_relu) activation_ = Activation::relu;
   }
-  Value apply(const Scope& model, const std::string& own_name, const Operands& operands) const override {
+  Value apply(const Scope& model, const std::string& own_name,
+              const Operands& operands) const override {
     return function(model, own_name, operands.values);
   }
 };
@@ -159,9 +183,13 @@ Entry<Layer> entry(TypeName type, Arguments... arguments) {
   return {std::move(type), [=] { return std::make_unique<Type>(arguments...); }};
 }
 
-Value join(const Scope& model, const std::string& /*name*/, const std::vector<Value>& values) { return model.concat(values); }
+Value join(const Scope& model, const std::string& /*name*/, const std::vector<Value>& values) {
+  return model.concat(values);
+}
 
-Value normalize(const Scope& model, const std::string& name, const std::vector<Value>& values) { return model.batch_norm(name, model.concat(values)); }
+Value normalize(const Scope& model, const std::string& name, const std::vector<Value>& values) {
+  return model.batch_norm(name, model.concat(values));
+}
 
 template <Value (Scope::*operation)(const Value&) const>
 Value unary(const Scope& model, const std::string& /*name*/, const std::vector<Value>& values) {
@@ -172,7 +200,8 @@ template <Value (Scope::*operation)(const Value&, const Value&) const>
 Value in_turn(const Scope& model, const std::string& /*name*/, const std::vector<Value>& values) {
   if (values.size() < 2) throw InputError("it needs two inputs or more");
   Value result = values[0];
-  for (const Value& value : std::span(values).subspan(1)) result = (model.*operation)(result, value);
+  for (const Value& value : std::span(values).subspan(1))
+    result = (model.*operation)(result, value);
   return result;
 }
 
@@ -182,19 +211,26 @@ const Catalogue<Layer>& layer_types() {
   static const Catalogue<Layer> catalogue{
       entry<LinearLayer>({"linear", "A dense layer.", {"dense"}}),
       entry<ConvLayer>({"conv", "A convolution over an image.", {"conv2d"}}),
-      entry<EmbeddingLayer>({"embedding", "A table for each input of ids, side by side. By default, for all of them."}),
+      entry<EmbeddingLayer>(
+          {"embedding",
+           "A table for each input of ids, side by side. By default, for all of them."}),
       entry<PlainLayer>({"batch_norm", "Batch norm."}, normalize),
       entry<DropoutLayer>({"dropout", "Dropout."}),
-      entry<PlainLayer>({"relu", "ReLU, or another `activation`, on its own.", {"activation"}}, join, true),
+      entry<PlainLayer>({"relu", "ReLU, or another `activation`, on its own.", {"activation"}},
+                        join, true),
       entry<PoolLayer>({"max_pool", "The largest value in each window."}, true),
       entry<PoolLayer>({"avg_pool", "The mean of each window."}, false),
-      entry<PlainLayer>({"global_avg_pool", "The mean of each channel."}, unary<&Scope::global_average_pool>),
+      entry<PlainLayer>({"global_avg_pool", "The mean of each channel."},
+                        unary<&Scope::global_average_pool>),
       entry<PlainLayer>({"flatten", "An image as a vector."}, unary<&Scope::flatten>),
       entry<PlainLayer>({"concat", "Vectors end to end, or images channel after channel."}, join),
       entry<PlainLayer>({"add", "The sum of its inputs."}, in_turn<&Scope::add>),
-      entry<PlainLayer>({"multiply", "The product of its inputs. One may be a single number."}, in_turn<&Scope::multiply>),
+      entry<PlainLayer>({"multiply", "The product of its inputs. One may be a single number."},
+                        in_turn<&Scope::multiply>),
       entry<FoldLayer>({"sum", "Cuts a vector into fields, and sums them."}, false),
-      entry<FoldLayer>({"pairs", "Sums the products of all pairs of fields, as a factorisation machine does."}, true),
+      entry<FoldLayer>(
+          {"pairs", "Sums the products of all pairs of fields, as a factorisation machine does."},
+          true),
       entry<GraphLayer>({"gcn", "A graph convolution."}, gcn_layer),
       entry<GraphLayer>({"sage", "A GraphSAGE layer."}, sage_layer),
   };

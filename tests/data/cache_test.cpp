@@ -36,7 +36,8 @@ std::map<fs::path, fs::file_time_type> parsed_files() {
   std::map<fs::path, fs::file_time_type> found;
   for (const auto& entry : fs::directory_iterator(cache_folder() / "data")) {
     const fs::path content = entry.path() / "content";
-    if (entry.is_directory() && entry.path().filename().string().starts_with("file-")) found[content] = fs::last_write_time(content);
+    if (entry.is_directory() && entry.path().filename().string().starts_with("file-"))
+      found[content] = fs::last_write_time(content);
   }
   return found;
 }
@@ -48,7 +49,9 @@ std::string day(int number) {
 }
 
 Job train_on(const TempFolder& folder, const std::string& path) {
-  return make_job(fmt::format(R"({{"model": "mlp", "dataset": {{"type": "table", "path": "{}"}}}})", path), folder.path());
+  return make_job(
+      fmt::format(R"({{"model": "mlp", "dataset": {{"type": "table", "path": "{}"}}}})", path),
+      folder.path());
 }
 
 TEST_CASE("cache: a rolling window parses the new day alone and a damaged one again") {
@@ -78,7 +81,8 @@ TEST_CASE("cache: the least recently used entries go at the limit and open data 
   check_contains(refusal([&] { train_on(folder, "0.csv"); }), "DISTTRAIN_CACHE_GB");
   ::unsetenv("DISTTRAIN_CACHE_GB");
   uintmax_t total = 0;
-  for (const auto& entry : fs::recursive_directory_iterator(cache_folder() / "data")) total += entry.is_regular_file() ? entry.file_size() : 0;
+  for (const auto& entry : fs::recursive_directory_iterator(cache_folder() / "data"))
+    total += entry.is_regular_file() ? entry.file_size() : 0;
   CHECK(total <= 200'000);
   CHECK(total > 100'000);
   CHECK(fs::exists(jobs.back().data.arrays->path()));

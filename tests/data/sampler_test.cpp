@@ -6,9 +6,9 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "data/prefetcher.h"
-#include <set>
 #include <ranges>
+#include <set>
+#include "data/prefetcher.h"
 
 namespace disttrain::testing {
 namespace {
@@ -64,7 +64,8 @@ TEST_CASE("prefetcher: batches come in order and then the failure") {
 }
 
 TEST_CASE("sampler: a shuffle in blocks has each sample once and keeps to a window at a time") {
-  for (const auto& [size, window] : {std::pair<int64_t, int64_t>{100'003, 5000}, {1000, 999}, {300, 0}, {70'000, 20'000}}) {
+  for (const auto& [size, window] :
+       {std::pair<int64_t, int64_t>{100'003, 5000}, {1000, 999}, {300, 0}, {70'000, 20'000}}) {
     std::vector<int64_t> order;
     std::vector<int64_t> pieces;
     std::vector<int64_t> piece;

@@ -14,7 +14,9 @@ namespace {
 // One member of a tar file. Its kind is '0' for a file, and '2' for a symbolic link.
 std::string member(const std::string& name, const std::string& content, char kind = '0') {
   std::string header(512, '\0');
-  const auto put = [&](size_t at, const std::string& text) { header.replace(at, text.size(), text); };
+  const auto put = [&](size_t at, const std::string& text) {
+    header.replace(at, text.size(), text);
+  };
   put(0, name);
   put(100, "0000644");
   put(124, fmt::format("{:011o}", content.size()));
@@ -39,11 +41,14 @@ struct Site : TempFolder {
 TEST_CASE("download: many callers fetch and unpack once") {
   const Site site;
   const TempFolder home;
-  const RemoteFile file = site.publish(member("set/a.txt", "first") + member("set/in/b.txt", "second"));
-  CHECK(sha256_of(home.write("abc", "abc")) == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  const RemoteFile file =
+      site.publish(member("set/a.txt", "first") + member("set/in/b.txt", "second"));
+  CHECK(sha256_of(home.write("abc", "abc")) ==
+        "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
   {
     std::vector<std::jthread> callers;
-    for (int count = 0; count < 4; ++count) callers.emplace_back([&] { fetch({file}, home / "set"); });
+    for (int count = 0; count < 4; ++count)
+      callers.emplace_back([&] { fetch({file}, home / "set"); });
   }
   CHECK(site.server.requests() == 1);
   CHECK(read_file(home / "set/set/in/b.txt") == "second");
@@ -55,7 +60,8 @@ TEST_CASE("download: a wrong or missing file leaves nothing and says where to pu
   const RemoteFile file = site.publish(member("a.txt", "first"));
   const auto fails = [&](const RemoteFile& wanted, const char* cause) {
     CHECK_THROWS_WITH(fetch({wanted}, home.path()), doctest::Contains(cause));
-    CHECK_THROWS_WITH(fetch({wanted}, home.path()), doctest::Contains(("put it at " + (home / wanted.name()).string()).c_str()));
+    CHECK_THROWS_WITH(fetch({wanted}, home.path()),
+                      doctest::Contains(("put it at " + (home / wanted.name()).string()).c_str()));
     CHECK_FALSE(fs::exists(home / wanted.name()));
   };
   fails({file.url, std::string(64, '0')}, "wrong checksum");
@@ -74,8 +80,11 @@ TEST_CASE("download: an archive cannot write outside its folder") {
   const Site site;
   for (int kind = 0; kind < 3; ++kind) {
     const TempFolder home;
-    const std::string members = kind == 0 ? member("in/../../out", "x") : kind == 1 ? member(home / "out", "x") : member("link", "", '2');
-    check_contains(refusal([&] { fetch({site.publish(members)}, home / "set"); }), "is a link, or lies outside");
+    const std::string members = kind == 0   ? member("in/../../out", "x")
+                                : kind == 1 ? member(home / "out", "x")
+                                            : member("link", "", '2');
+    check_contains(refusal([&] { fetch({site.publish(members)}, home / "set"); }),
+                   "is a link, or lies outside");
     CHECK_FALSE(fs::exists(home / "out"));
   }
 }
@@ -93,7 +102,8 @@ TEST_CASE("download: a known name trains from a mirror and then offline") {
   project.resume("run", {"max_steps=9"});
   const Outcome offline = project.call(Project::train_words("other", {"dataset=ml-100k"}));
   ::unsetenv("DISTTRAIN_MIRROR");
-  check_contains(offline.err, "put it at " + (cache_folder() / "downloads/ml-100k/ml-100k.zip").string());
+  check_contains(offline.err,
+                 "put it at " + (cache_folder() / "downloads/ml-100k/ml-100k.zip").string());
 }
 
 #endif

@@ -1,10 +1,10 @@
 #include <cmath>
 
+#include <ranges>
+#include <set>
 #include "tests/support/check.h"
 #include "tests/support/files.h"
 #include "tests/support/jobs.h"
-#include <set>
-#include <ranges>
 
 namespace disttrain::testing {
 namespace {
@@ -43,9 +43,11 @@ TEST_CASE("graph reader: OGB's layout") {
     folder.write(name, before);
     return message;
   };
-  check_contains(fault("raw/edge.csv", "0,5\n0,4\n"), "edge.csv: line 1: column 2: \"5\" is not a node");
+  check_contains(fault("raw/edge.csv", "0,5\n0,4\n"),
+                 "edge.csv: line 1: column 2: \"5\" is not a node");
   check_contains(fault("raw/node-feat.csv", "1,0\n1\n"), "line 2: expected 2 fields");
-  check_contains(fault("raw/node-feat.csv", "1,0\n1,inf\n0,1\n0,0\n"), "line 2: column 2: \"inf\" is not a number");
+  check_contains(fault("raw/node-feat.csv", "1,0\n1,inf\n0,1\n0,0\n"),
+                 "line 2: column 2: \"inf\" is not a number");
   check_contains(fault("raw/node-label.csv", "0\n"), "has 4 lines");
   check_contains(fault("split/s/test.csv", "1\n"), "\"1\" is in a part already");
   check_contains(fault("split/s/test.csv", "2\n"), "\"2\" is a node with no label");
@@ -67,12 +69,18 @@ TEST_CASE("graph reader: LINQS files get a seeded validation part") {
 
 struct OwnGraph : TempFolder {
   OwnGraph() {
-    write("people.csv", "Who,age,city,kind\nann,30,Oslo,a\nbo,40,Oslo,b\n18446744073709551617,50,Rome,\n18446744073709551616,,Rome,a\nalone,20,Oslo,b\n");
-    write("links.csv", "weight,a,b\n1,ann,bo\n1,ann,bo\n1,bo,bo\n1,18446744073709551617,bo\n1,nobody,ann\n");
+    write("people.csv",
+          "Who,age,city,kind\nann,30,Oslo,a\nbo,40,Oslo,b\n18446744073709551617,50,Rome,"
+          "\n18446744073709551616,,Rome,a\nalone,20,Oslo,b\n");
+    write("links.csv",
+          "weight,a,b\n1,ann,bo\n1,ann,bo\n1,bo,bo\n1,18446744073709551617,bo\n1,nobody,ann\n");
   }
   Job job(const std::string& more = R"("validation": 0)") const {
-    return make_job(R"({"model": "gcn", "dataset": {"type": "graph", "nodes": "people.csv", "edges": "links.csv",
-      "id": "who", "label": "kind", "source": "a", "target": "b", )" + more + "}}", path());
+    return make_job(
+        R"({"model": "gcn", "dataset": {"type": "graph", "nodes": "people.csv", "edges": "links.csv",
+      "id": "who", "label": "kind", "source": "a", "target": "b", )" +
+            more + "}}",
+        path());
   }
 };
 
@@ -102,16 +110,19 @@ TEST_CASE("graph reader: a user's own tables of nodes and edges") {
 }
 
 TEST_CASE("graph reader: sampled neighbours are real and distinct and even and the node's own") {
-  const Job job = make_job(R"({"model": {"type": "sage", "hidden": []}, "dataset": {"type": "synthetic", "kind": "graph", "samples": 30,
+  const Job job = make_job(
+      R"({"model": {"type": "sage", "hidden": []}, "dataset": {"type": "synthetic", "kind": "graph", "samples": 30,
     "test_samples": 0, "validation": 0, "edges": 250, "skewed": false, "fanouts": [3]}})");
   const auto offsets = job.data.arrays->get<int64_t>("incoming.offsets");
-  const auto real = Range{offsets[7], offsets[8]}.of(job.data.arrays->get<int32_t>("incoming.neighbours"));
+  const auto real =
+      Range{offsets[7], offsets[8]}.of(job.data.arrays->get<int32_t>("incoming.neighbours"));
   REQUIRE(real.size() > 4);
   const auto heard_by_seven = [](const Batch& batch) {
     const int64_t row = std::ranges::find(batch.samples, 7) - batch.samples.begin();
     const Adjacency edges = batch.hops[0].incoming;
     std::set<int64_t> heard;
-    for (int64_t at = edges.offsets[row]; at < edges.offsets[row + 1]; ++at) heard.insert(batch.samples[edges.neighbours[at]]);
+    for (int64_t at = edges.offsets[row]; at < edges.offsets[row + 1]; ++at)
+      heard.insert(batch.samples[edges.neighbours[at]]);
     return heard;
   };
   std::map<int64_t, double> shares;
@@ -125,7 +136,8 @@ TEST_CASE("graph reader: sampled neighbours are real and distinct and even and t
     for (const int64_t node : heard_by_seven(alone)) shares[node] += 0.001;
   }
   CHECK(std::ranges::equal(std::views::keys(shares), real));
-  for (const auto& [node, share] : shares) CHECK(std::abs(share - 3.0 / static_cast<double>(real.size())) < 0.06);
+  for (const auto& [node, share] : shares)
+    CHECK(std::abs(share - 3.0 / static_cast<double>(real.size())) < 0.06);
 }
 
 }  // namespace

@@ -3,10 +3,10 @@
 #include <map>
 #include <set>
 
+#include "tests/support/arrow_files.h"
 #include "tests/support/check.h"
 #include "tests/support/files.h"
 #include "tests/support/jobs.h"
-#include "tests/support/arrow_files.h"
 
 namespace disttrain::testing {
 namespace {
@@ -93,9 +93,11 @@ TEST_CASE("ratings: a bad file is refused with its line") {
     folder.write("events", text);
     return refusal([&] { ratings(folder, "events"); });
   };
-  check_contains(fault("1,2,3,4\n\n1,2,3,x\n"), "events: line 3: column 4: \"x\" is neither a date nor a number");
+  check_contains(fault("1,2,3,4\n\n1,2,3,x\n"),
+                 "events: line 3: column 4: \"x\" is neither a date nor a number");
   check_contains(fault("1,2,3,4\n1,3,3,4\n1,2\n"), "line 3: expected 4 fields, but found 2");
-  check_contains(fault("user,item,rating,time\n1,2,3,5,4\n"), "line 2: expected 4 fields, but found 5");
+  check_contains(fault("user,item,rating,time\n1,2,3,5,4\n"),
+                 "line 2: expected 4 fields, but found 5");
   check_contains(fault("user,item,time\n1,2,\n"), "line 2: column 3 (time): \"\" is no time");
   check_contains(fault("user,item\n1.23457E+19,2\n"), "a spreadsheet or a float has rounded");
   check_contains(fault("who,what\na,b\n"), "dataset.user: name this column");
@@ -105,7 +107,7 @@ TEST_CASE("ratings: a bad file is refused with its line") {
                                    6)),
                  "not UTF-8");
   check_contains(fault(""), "has no events");
-  
+
   check_contains(refusal([&] { ratings(folder, "absent"); }), "job.json: dataset.path: ");
 }
 
@@ -140,7 +142,8 @@ Words held_out(const Job& job, Split split) {
   const Batch batch = whole(job, split);
   Words pairs;
   for (int64_t row = 0; row < batch.rows(); row += 100) {
-    pairs.push_back(ids_of(job, "user")[batch.inputs[0].ids[row]] + " " + ids_of(job, "item")[batch.inputs[1].ids[row]]);
+    pairs.push_back(ids_of(job, "user")[batch.inputs[0].ids[row]] + " " +
+                    ids_of(job, "item")[batch.inputs[1].ids[row]]);
   }
   return pairs;
 }
@@ -155,7 +158,8 @@ TEST_CASE("ratings: any table of events with string ids and repeats and no ratin
   CHECK(job.train_size() == 5 * 5);
   check_contains(remarks_of(job), "warning: left out 1 row with no user or no item");
 
-  const Job cut = ratings(folder, "log.csv", columns + R"(, "validation": {"time": "when", "from": "2024-02-01"})");
+  const Job cut = ratings(folder, "log.csv",
+                          columns + R"(, "validation": {"time": "when", "from": "2024-02-01"})");
   CHECK(cut.train_size() == 4 * 5);
   CHECK(held_out(cut, Split::validation) == Words{"zoe rye"});
   CHECK(held_out(cut, Split::test) == Words{"zoe oil"});
@@ -164,18 +168,21 @@ TEST_CASE("ratings: any table of events with string ids and repeats and no ratin
   const Job listed = ratings(folder, "log.csv", columns + R"(, "validation": "more.csv")");
   CHECK(held_out(listed, Split::validation) == Words{"zoe figs"});
   const Batch batch = whole(listed, Split::train);  // zoe now has every item
-  for (int64_t row = 0; row < batch.rows(); ++row) CHECK((batch.inputs[0].ids[row] != 0 || batch.labels[row] != 0));
+  for (int64_t row = 0; row < batch.rows(); ++row)
+    CHECK((batch.inputs[0].ids[row] != 0 || batch.labels[row] != 0));
 }
 
 TEST_CASE("ratings: a list of all items leaves out the user's own") {
   const TempFolder folder;
   folder.write("u.data", events("{}\t{}\t3\t{}\n"));
   Batch batch;
-  ratings(folder, "u.data", R"(, "rank_all_items": true)").dataset->fill({.split = Split::test, .positions = {2, 3}, .all_items = true}, batch);
+  ratings(folder, "u.data", R"(, "rank_all_items": true)")
+      .dataset->fill({.split = Split::test, .positions = {2, 3}, .all_items = true}, batch);
   CHECK(batch.inputs[1].ids[0] == 59);
   CHECK(std::ranges::count(batch.labels, 1) == 1);
   CHECK(std::ranges::count(batch.labels, 0) == 180);
-  for (int64_t row = 1; row < batch.rows(); ++row) CHECK((batch.labels[row] == 0) == (batch.inputs[1].ids[row] / 20 != 2));
+  for (int64_t row = 1; row < batch.rows(); ++row)
+    CHECK((batch.labels[row] == 0) == (batch.inputs[1].ids[row] / 20 != 2));
 }
 
 }  // namespace

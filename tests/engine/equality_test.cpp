@@ -107,7 +107,8 @@ Weights train_weighted(int workers, const std::function<float(int64_t, int64_t)>
       const Pass pass{batch, engine.replica().begin_pass(0), true};
       const std::span<const float> outputs = executor.forward(pass);
       std::vector<float> gradient(outputs.size());
-      compute_loss(job.graph.signature, outputs, batch.labels, {gradient, weight_of(batch.rows(), job.batch_size)});
+      compute_loss(job.graph.signature, outputs, batch.labels,
+                   {gradient, weight_of(batch.rows(), job.batch_size)});
       executor.backward(gradient);
       engine.commit({}, job.settings.optimizer->update(step, 1));
     }

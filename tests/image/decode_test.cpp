@@ -14,13 +14,15 @@ TEST_CASE("image: files decode upright and a broken one is named") {
   CHECK(mean_difference(decode(as_png(original)), original) == 0);
   CHECK(mean_difference(decode(as_jpeg(original)), original) < 2);
 
-  const Picture turned = decode(as_jpeg(original, 6));  // clockwise: the bottom left comes to the top left
+  const Picture turned =
+      decode(as_jpeg(original, 6));  // clockwise: the bottom left comes to the top left
   CHECK((turned.size == Size{60, 40}));
   CHECK(turned.pixels[0] < 12);
   CHECK(turned.pixels[1] > 240);
 
   for (const std::string& file : {as_png(original), as_jpeg(original)}) {
-    check_contains(refusal([&] { decode(file.substr(0, file.size() - 100)); }), "cannot decode picture");
+    check_contains(refusal([&] { decode(file.substr(0, file.size() - 100)); }),
+                   "cannot decode picture");
   }
   std::string huge = as_jpeg(original);
   huge.replace(huge.find("\xFF\xC0") + 5, 4, "\xF0\x01\xF0\x01");
@@ -30,7 +32,8 @@ TEST_CASE("image: files decode upright and a broken one is named") {
 TEST_CASE("image: decoding a part of a JPEG equals cutting it from the whole") {
   const std::string file = as_jpeg(gradient({333, 517}, 30));
   const Picture all = decode(file);
-  for (const Box box : {Box{0, 0, 333, 517}, Box{101, 203, 90, 120}, Box{300, 500, 33, 17}, Box{7, 45, 300, 140}, Box{50, 50, 1, 1}}) {
+  for (const Box box : {Box{0, 0, 333, 517}, Box{101, 203, 90, 120}, Box{300, 500, 33, 17},
+                        Box{7, 45, 300, 140}, Box{50, 50, 1, 1}}) {
     const Picture part = decode_part(file, "picture", [&](Size) { return box; }, {32, 32});
     CHECK(mean_difference(part, resample(all.view(), box, {32, 32})) < 1);
   }
@@ -38,8 +41,10 @@ TEST_CASE("image: decoding a part of a JPEG equals cutting it from the whole") {
 
 TEST_CASE("image: resampling averages when it shrinks and interpolates when it grows") {
   const Picture stripes{{1, 8}, 1, {0, 200, 0, 200, 0, 200, 0, 200}};
-  CHECK(resample(stripes.view(), Box::around(stripes.size), {1, 4}).pixels == std::vector<uint8_t>{86, 100, 100, 114});
-  CHECK(resample(stripes.view(), {0, 0, 1, 2}, {1, 4}).pixels == std::vector<uint8_t>{0, 50, 150, 150});
+  CHECK(resample(stripes.view(), Box::around(stripes.size), {1, 4}).pixels ==
+        std::vector<uint8_t>{86, 100, 100, 114});
+  CHECK(resample(stripes.view(), {0, 0, 1, 2}, {1, 4}).pixels ==
+        std::vector<uint8_t>{0, 50, 150, 150});
 }
 
 // scripts/check-vision compares each of these files with Pillow.
@@ -48,10 +53,12 @@ TEST_CASE("image: awkward files agree with their plain twins") {
   if (folder.empty()) return;
   const auto load = [&](const std::string& name) { return decode(read_file(folder / name)); };
   for (const char* kind : {"0g01", "0g04", "0g16", "2c16", "3p02", "4a08", "6a16"}) {
-    CHECK(mean_difference(load(fmt::format("pngsuite/basi{}.png", kind)), load(fmt::format("pngsuite/basn{}.png", kind))) == 0);
+    CHECK(mean_difference(load(fmt::format("pngsuite/basi{}.png", kind)),
+                          load(fmt::format("pngsuite/basn{}.png", kind))) == 0);
   }
   for (int orientation = 2; orientation <= 8; ++orientation) {
-    CHECK(mean_difference(load(fmt::format("exif/Portrait_{}.jpg", orientation)), load("exif/Portrait_1.jpg")) < 5);
+    CHECK(mean_difference(load(fmt::format("exif/Portrait_{}.jpg", orientation)),
+                          load("exif/Portrait_1.jpg")) < 5);
   }
   CHECK(mean_difference(load("go/video-001.cmyk.jpeg"), load("go/video-001.cmyk.png")) < 3);
   CHECK(mean_difference(load("go/video-001.progressive.jpeg"), load("go/video-001.png")) < 3);

@@ -9,8 +9,8 @@
 #include "ops/executor.h"
 #include "ops/kernels/dropout.h"
 #include "ops/loss.h"
-#include "tests/support/jobs.h"
 #include "tests/support/files.h"
+#include "tests/support/jobs.h"
 
 namespace disttrain::testing {
 namespace {
@@ -55,26 +55,30 @@ class Reference {
   at::Tensor operator()(op::Linear o) const {
     return at::linear(x(), parameters[o.weight], o.bias < 0 ? at::Tensor() : parameters[o.bias]);
   }
-  at::Tensor operator()(op::Bias o) const { return x() + (x().dim() == 4 ? parameters[o.bias].view({-1, 1, 1}) : parameters[o.bias]); }
+  at::Tensor operator()(op::Bias o) const {
+    return x() + (x().dim() == 4 ? parameters[o.bias].view({-1, 1, 1}) : parameters[o.bias]);
+  }
   at::Tensor operator()(op::Conv o) const {
     return at::conv2d(x(), parameters[o.weight], {}, o.stride, o.padding, 1, o.groups);
   }
   at::Tensor operator()(op::BatchNorm o) const {
     return at::batch_norm(x(), parameters[o.weight], parameters[o.bias], parameters[o.running_mean],
-                          parameters[o.running_var], at::GradMode::is_enabled() && !graph_.is_frozen(o), 0.1, o.eps, false);
+                          parameters[o.running_var],
+                          at::GradMode::is_enabled() && !graph_.is_frozen(o), 0.1, o.eps, false);
   }
   at::Tensor operator()(op::Dropout o) const {
     if (!at::GradMode::is_enabled()) return x();
     const at::Tensor mask = at::ones(x().sizes());
-    kernels::dropout(mask.data_ptr<float>(), std::span(batch_.samples).first(x().size(0)), x().size(1), o.rate,
-                     Random(0)["dropout"][o.stream], mask.data_ptr<float>());
+    kernels::dropout(mask.data_ptr<float>(), std::span(batch_.samples).first(x().size(0)),
+                     x().size(1), o.rate, Random(0)["dropout"][o.stream], mask.data_ptr<float>());
     return x() * mask;
   }
   at::Tensor operator()(op::Relu) const { return x().relu(); }
   at::Tensor operator()(op::Add) const { return x() + x(1); }
   at::Tensor operator()(op::Multiply) const { return x() * x(1); }
   at::Tensor operator()(op::Activation o) const {
-    const std::array all{x().sigmoid(), x().tanh(), at::gelu(x()), at::silu(x()), at::leaky_relu(x())};
+    const std::array all{x().sigmoid(), x().tanh(), at::gelu(x()), at::silu(x()),
+                         at::leaky_relu(x())};
     return all.at(static_cast<size_t>(o.kind));
   }
   at::Tensor operator()(op::Concat) const {
@@ -84,7 +88,8 @@ class Reference {
   }
   at::Tensor operator()(op::Flatten) const { return x().flatten(1); }
   at::Tensor operator()(op::Pool o) const {
-    return o.takes_max ? at::max_pool2d(x(), o.kernel, o.stride, o.padding) : at::avg_pool2d(x(), o.kernel, o.stride, o.padding);
+    return o.takes_max ? at::max_pool2d(x(), o.kernel, o.stride, o.padding)
+                       : at::avg_pool2d(x(), o.kernel, o.stride, o.padding);
   }
   at::Tensor operator()(op::AdaptivePool) const { return x().mean({2, 3}); }
   at::Tensor operator()(op::Fold o) const {
@@ -120,10 +125,12 @@ class Reference {
  private:
   const at::Tensor& x(int operand = 0) const { return values_[node_->operands[operand]]; }
 
-  const Hop& hop() const { return batch_.hops[graph_.signature.is_whole_graph() ? 0 : node_->hops - 1]; }
+  const Hop& hop() const {
+    return batch_.hops[graph_.signature.is_whole_graph() ? 0 : node_->hops - 1];
+  }
 
- const Graph& graph_;
- const Batch& batch_;
+  const Graph& graph_;
+  const Batch& batch_;
   const Node* node_ = nullptr;
   std::vector<at::Tensor> values_;
 };
@@ -153,7 +160,7 @@ void check_job(const Job& job, int64_t rows) {
                                                            : at::randn(parameter.shape) / 4;
     memory.insert(memory.end(), {weights, at::zeros(parameter.shape)});
     views.push_back({span_of(weights), span_of(memory.back())});
- if (parameter.is_table()) views.back().slots = batch.inputs[parameter.input].ids;
+    if (parameter.is_table()) views.back().slots = batch.inputs[parameter.input].ids;
     reference.parameters.push_back(weights.to(at::kDouble).requires_grad_(parameter.is_trained()));
   }
 
@@ -162,8 +169,8 @@ void check_job(const Job& job, int64_t rows) {
   const Pass pass{batch, views, true};
   const std::span<const float> outputs = executor.forward(pass);
   std::vector<float> gradient(outputs.size());
-  const Tally tally =
-      compute_loss(plain.signature, outputs, batch.labels, {gradient, 1 / static_cast<float>(rows)});
+  const Tally tally = compute_loss(plain.signature, outputs, batch.labels,
+                                   {gradient, 1 / static_cast<float>(rows)});
   executor.backward(gradient);
   const at::Tensor loss = reference.loss(reference.output());
   loss.backward();
@@ -181,9 +188,12 @@ void check_job(const Job& job, int64_t rows) {
   check_close(executor.forward({batch, views}), reference.output());
 }
 
-void check_model(const std::string& model, const std::string& data, int64_t rows, const std::string& more = "") {
+void check_model(const std::string& model, const std::string& data, int64_t rows,
+                 const std::string& more = "") {
   CAPTURE(model);
-  check_job(make_job(fmt::format(R"({{"model": {}, "dataset": {{"type": "synthetic", {}}}{}}})", model, data, more)), rows);
+  check_job(make_job(fmt::format(R"({{"model": {}, "dataset": {{"type": "synthetic", {}}}{}}})",
+                                 model, data, more)),
+            rows);
 }
 
 void check_models() {
@@ -211,21 +221,33 @@ TEST_CASE("executor: fused models match plain LibTorch in outputs and gradients"
 TEST_CASE("executor: click models and bags match plain LibTorch") {
   for (const std::string type : {"wide_deep", "deepfm", "dcn", "deep_crossing"}) {
     for (const int classes : {2, 3}) {
-      check_model(fmt::format(R"({{"type": "{}", "embedding_dim": 5, "hidden": [7, 3]}})", type),
-                  fmt::format(R"("kind": "table", "samples": 50, "features": 3, "id_columns": 3, "categories": 11, "classes": {})", classes), 37);
+      check_model(
+          fmt::format(R"({{"type": "{}", "embedding_dim": 5, "hidden": [7, 3]}})", type),
+          fmt::format(
+              R"("kind": "table", "samples": 50, "features": 3, "id_columns": 3, "categories": 11, "classes": {})",
+              classes),
+          37);
     }
   }
-  check_model(R"({"type": "sentiment", "embedding_dim": 23})", R"("kind": "text", "samples": 50, "length": 9, "categories": 30)", 13);
+  check_model(R"({"type": "sentiment", "embedding_dim": 23})",
+              R"("kind": "text", "samples": 50, "length": 9, "categories": 30)", 13);
 }
 
 TEST_CASE("executor: sampled and directed graphs match plain LibTorch") {
-  const std::string graph = R"("kind": "graph", "samples": 60, "edges": 4000, "features": 9, "id_columns": 2, "fanouts": )";
+  const std::string graph =
+      R"("kind": "graph", "samples": 60, "edges": 4000, "features": 9, "id_columns": 2, "fanouts": )";
   check_model(R"({"type": "sage", "hidden": [50]})", graph + "[3, 2]", 7);
   const TempFolder folder;
   folder.write("nodes.csv", "id,x,y,label\na,1,5,p\nb,2,3,q\nc,4,4,p\nd,0,9,q\n");
   folder.write("edges.csv", "source,target\na,b\na,c\nb,c\nd,a\n");
   for (const char* type : {"gcn", "sage"}) {
-    check_job(make_job(fmt::format(R"({{"model": "{}", "dataset": {{"type": "graph", "path": ".", "directed": true, "validation": 0, "fanouts": []}}}})", type), folder.path()), 4);
+    check_job(
+        make_job(
+            fmt::format(
+                R"({{"model": "{}", "dataset": {{"type": "graph", "path": ".", "directed": true, "validation": 0, "fanouts": []}}}})",
+                type),
+            folder.path()),
+        4);
   }
 }
 
@@ -240,7 +262,8 @@ TEST_CASE("executor: every kind of layer matches plain LibTorch whatever is froz
     {"type": "linear", "name": "gate", "width": 1, "activation": "sigmoid"},
     {"type": "multiply", "input": ["gate", "f"]}, {"type": "pairs", "width": 4}, "linear"]})";
   for (const char* frozen : {"gate", "n", "[ab]", "*.weight"}) {
-    check_model(network, R"("kind": "images", "samples": 20, "image_size": 7)", 5, fmt::format(R"(, "parameters": {{"{}": {{"freeze": true}}}})", frozen));
+    check_model(network, R"("kind": "images", "samples": 20, "image_size": 7)", 5,
+                fmt::format(R"(, "parameters": {{"{}": {{"freeze": true}}}})", frozen));
   }
 }
 
@@ -254,9 +277,12 @@ TEST_CASE("loss: weights and smoothing match plain LibTorch") {
     const at::Tensor x = at::randn({5, signature.outputs}).requires_grad_();
     std::vector<float> gradient(x.numel());
     const Tally tally = compute_loss(signature, span_of(x), labels, {gradient, 1, weights, 0.2F});
-    const at::Tensor each = classes == 0   ? (x.squeeze(1) - y).square()
-        : classes == 2 ? at::binary_cross_entropy_with_logits(x.squeeze(1), y * 0.8 + 0.1, {}, {}, at::Reduction::None)
-                       : at::cross_entropy_loss(x, y.to(at::kLong), {}, at::Reduction::None, -100, 0.2);
+    const at::Tensor each =
+        classes == 0 ? (x.squeeze(1) - y).square()
+        : classes == 2
+            ? at::binary_cross_entropy_with_logits(x.squeeze(1), y * 0.8 + 0.1, {}, {},
+                                                   at::Reduction::None)
+            : at::cross_entropy_loss(x, y.to(at::kLong), {}, at::Reduction::None, -100, 0.2);
     const at::Tensor loss = (each * tensor_of(weights)).sum();
     loss.backward();
     CHECK(tally.loss == doctest::Approx(loss.item<double>()));

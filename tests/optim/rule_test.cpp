@@ -86,7 +86,8 @@ TEST_CASE("optim: a row that is not touched neither decays nor coasts") {
 
 TEST_CASE("optim: each schedule has its stated shape") {
   const auto factor = [](const std::string& schedule, int64_t step) {
-    const Document document = make_document(R"({"model": "mlp", "dataset": "synthetic"})", {"schedule=" + schedule});
+    const Document document =
+        make_document(R"({"model": "mlp", "dataset": "synthetic"})", {"schedule=" + schedule});
     return Settings::read(document, catalogues()).schedule->factor(step, {104, 10});
   };
   const std::string cosine = R"({"type": "cosine", "warmup_steps": 4})";
@@ -98,12 +99,14 @@ TEST_CASE("optim: each schedule has its stated shape") {
   CHECK(factor(R"({"type": "cosine", "final_factor": 0.2})", 53) == doctest::Approx(0.6));
   CHECK(factor("warmup", 5) == 0.5);
   CHECK(factor("warmup", 50) == 1);
-  const std::string piecewise = R"({"type": "piecewise", "warmup_epochs": 0.5, "boundaries": [2, 3]})";
+  const std::string piecewise =
+      R"({"type": "piecewise", "warmup_epochs": 0.5, "boundaries": [2, 3]})";
   CHECK(factor(piecewise, 1) == 0.2);
   CHECK(factor(piecewise, 20) == 1);
   CHECK(factor(piecewise, 21) == 0.1);
   CHECK(factor(piecewise, 31) == doctest::Approx(0.01));
-  CHECK(factor(R"({"type": "piecewise", "unit": "steps", "boundaries": [2], "factors": [3]})", 3) == 3);
+  CHECK(factor(R"({"type": "piecewise", "unit": "steps", "boundaries": [2], "factors": [3]})", 3) ==
+        3);
   CHECK(factor(R"({"type": "inverse_time", "decay_rate": 2})", 16) == 0.25);
   CHECK(factor(R"({"type": "inverse_time", "decay_steps": 4, "staircase": true})", 8) == 0.5);
 }

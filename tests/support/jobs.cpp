@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "data/id_list.h"
 #include "datasets/catalogue.h"
 #include "models/catalogue.h"
-#include "data/id_list.h"
 
 namespace disttrain::testing {
 
@@ -37,7 +37,8 @@ Words ids_of(const Job& job, const std::string& name) {
 
 std::string remarks_of(const Job& job) {
   std::string all;
-  for (const Remark& remark : job.data.remarks) all += (remark.is_warning ? "warning: " : "") + remark.text + "\n";
+  for (const Remark& remark : job.data.remarks)
+    all += (remark.is_warning ? "warning: " : "") + remark.text + "\n";
   return all;
 }
 

@@ -15,7 +15,9 @@ Picture gradient(Size size, uint8_t blue) {
   Picture picture{size};
   for (int64_t y = 0; y < size.height; ++y) {
     for (int64_t x = 0; x < size.width; ++x) {
-      picture.pixels.insert(picture.pixels.end(), {static_cast<uint8_t>(255 * x / size.width), static_cast<uint8_t>(255 * y / size.height), blue});
+      picture.pixels.insert(picture.pixels.end(),
+                            {static_cast<uint8_t>(255 * x / size.width),
+                             static_cast<uint8_t>(255 * y / size.height), blue});
     }
   }
   return picture;
@@ -29,7 +31,8 @@ std::string as_png(const Picture& picture) {
   image.format = PNG_FORMAT_RGB;
   std::string file(2 * picture.pixels.size() + 1000, '\0');
   size_t size = file.size();
-  REQUIRE(png_image_write_to_memory(&image, file.data(), &size, 0, picture.pixels.data(), 0, nullptr) != 0);
+  REQUIRE(png_image_write_to_memory(&image, file.data(), &size, 0, picture.pixels.data(), 0,
+                                    nullptr) != 0);
   return file.substr(0, size);
 }
 
@@ -48,7 +51,8 @@ std::string as_jpeg(const Picture& picture, uint8_t orientation) {
   jpeg_set_defaults(&jpeg);
   jpeg_set_quality(&jpeg, 95, TRUE);
   jpeg_start_compress(&jpeg, TRUE);
-  const std::vector<uint8_t> exif{'E', 'x', 'i', 'f', 0, 0, 'M', 'M', 0, 42, 0, 0, 0, 8, 0, 1, 1, 0x12, 0, 3, 0, 0, 0, 1, 0, orientation, 0, 0};
+  const std::vector<uint8_t> exif{'E', 'x', 'i', 'f',  0, 0, 'M', 'M', 0, 42, 0, 0,           0, 8,
+                                  0,   1,   1,   0x12, 0, 3, 0,   0,   0, 1,  0, orientation, 0, 0};
   jpeg_write_marker(&jpeg, JPEG_APP0 + 1, exif.data(), exif.size());
   for (int64_t y = 0; y < picture.size.height; ++y) {
     auto* row = const_cast<uint8_t*>(&picture.pixels[3 * y * picture.size.width]);

@@ -13,8 +13,6 @@
 
 namespace disttrain::testing {
 
-
-
 struct Outcome {
   int status;  // the exit status, or minus the signal that killed it
   std::string out;

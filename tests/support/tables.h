@@ -11,7 +11,10 @@ struct TableFolder : TempFolder {
   explicit TableFolder(std::string_view content) { write("t.csv", content); }
 
   Job job(const std::string& options = "", const std::string& file = "t.csv") const {
-    return make_job(fmt::format(R"({{"model": "mlp", "dataset": {{"type": "table", "path": "{}"{}{}}}}})", file, options.empty() ? "" : ", ", options), path());
+    return make_job(
+        fmt::format(R"({{"model": "mlp", "dataset": {{"type": "table", "path": "{}"{}{}}}}})", file,
+                    options.empty() ? "" : ", ", options),
+        path());
   }
   std::string fault(const std::string& options = "", const std::string& file = "t.csv") const {
     return refusal([&] { job(options, file); });
@@ -19,7 +22,8 @@ struct TableFolder : TempFolder {
 };
 
 // A header, and then row(0), row(1), ...
-inline std::string rows_of(const std::string& header, int count, const std::function<std::string(int)>& row) {
+inline std::string rows_of(const std::string& header, int count,
+                           const std::function<std::string(int)>& row) {
   std::string text = header + "\n";
   for (int number = 0; number < count; ++number) text += row(number) + "\n";
   return text;

@@ -11,7 +11,8 @@
 
 namespace disttrain::testing {
 
-WebServer::WebServer(fs::path folder) : folder_(std::move(folder)), socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+WebServer::WebServer(fs::path folder)
+    : folder_(std::move(folder)), socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_in address{};
   address.sin_family = AF_INET;
   address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
@@ -22,7 +23,8 @@ WebServer::WebServer(fs::path folder) : folder_(std::move(folder)), socket_(::so
   url_ = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
   ::setenv("no_proxy", "127.0.0.1", 1);
   thread_ = std::jthread([this] {
-    while (const Descriptor client{::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) answer(client);
+    while (const Descriptor client{::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)})
+      answer(client);
   });
 }
 
@@ -38,7 +40,8 @@ void WebServer::answer(const Descriptor& client) {
   const fs::path file = folder_ / fs::path(target).relative_path();
   const bool found = fs::is_regular_file(file);
   const std::string body = found ? read_file(file) : "";
-  const std::string reply = fmt::format("HTTP/1.0 {}\r\nContent-Length: {}\r\n\r\n{}", found ? "200 OK" : "404 Not Found", body.size(), body);
+  const std::string reply = fmt::format("HTTP/1.0 {}\r\nContent-Length: {}\r\n\r\n{}",
+                                        found ? "200 OK" : "404 Not Found", body.size(), body);
   ::send(client.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
 }
 

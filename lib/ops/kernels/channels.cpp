@@ -49,7 +49,8 @@ struct Lines {
     return sums;
   }
 
-  void fold(const std::vector<float>& line, double* per_channel) const {
+  template <class Number>
+  void fold(const std::vector<Number>& line, double* per_channel) const {
     for (int64_t start = 0; start < length; start += channels) {
       for (int64_t c = 0; c < channels; ++c) per_channel[c] += line[start + c];
     }
@@ -82,25 +83,29 @@ DISTTRAIN_VECTORIZED void affine_chunk(Lines lines, Range range, const float* x,
   });
 }
 
-// Sums are taken about the chunk's first row, so that a large mean does not swamp the variance.
+// In doubles, so that the statistics round to the same floats however a batch is divided. A last
+// bit would flip some ReLUs further on, which a deep network magnifies a thousandfold.
 DISTTRAIN_VECTORIZED void moments_chunk(Lines lines, Range range, const float* x, double* sums) {
-  const std::vector<float> pivot = lines.repeat(x + range.begin);
-  std::vector<float> first(lines.length);
-  std::vector<float> second(lines.length);
-  lines.each(range, [&](int64_t at, int64_t i) {
-    const float offset = x[at] - pivot[i];
-    first[i] += offset;
-    second[i] += offset * offset;
-  });
-  double* squares = sums + lines.channels;
-  lines.fold(first, sums);
-  lines.fold(second, squares);
-  const int64_t rows = range.size() / lines.channels;
-  for (int64_t c = 0; c < lines.channels; ++c) {
-    const double pivots = static_cast<double>(rows) * pivot[c];
-    squares[c] += pivot[c] * (2 * sums[c] + pivots);
-    sums[c] += pivots;
+  std::vector<double> first(lines.length);
+  std::vector<double> second(lines.length);
+  const int64_t length = lines.length;
+  int64_t start = range.begin;
+  for (; start + 4 * length <= range.end; start += 4 * length) {
+    lines.each({start, start + length}, [&](int64_t at, int64_t i) {
+      const double a = x[at];
+      const double b = x[at + length];
+      const double c = x[at + 2 * length];
+      const double d = x[at + 3 * length];
+      first[i] += (a + b) + (c + d);
+      second[i] += (a * a + b * b) + (c * c + d * d);
+    });
   }
+  lines.each({start, range.end}, [&](int64_t at, int64_t i) {
+    first[i] += x[at];
+    second[i] += double{x[at]} * x[at];
+  });
+  lines.fold(first, sums);
+  lines.fold(second, sums + lines.channels);
 }
 
 DISTTRAIN_VECTORIZED void gradient_sums_chunk(Lines lines, Range range, const float* gradient,

@@ -15,6 +15,7 @@ struct Fields {
 void fold_fields(Fields extent, const float* x, float* sums, float* pairs);
 
 // From the gradient of the sums; or, given x and its sums, from that of the pairs.
-void unfold_fields(Fields extent, const float* gradient, const float* x, const float* sums, float* x_gradient);
+void unfold_fields(Fields extent, const float* gradient, const float* x, const float* sums,
+                   float* x_gradient);
 
 }  // namespace disttrain::kernels

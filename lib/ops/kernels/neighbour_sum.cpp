@@ -11,11 +11,11 @@ namespace {
 
 // Sums as many columns from `at` on as fit in blocks of `size`, each held in registers.
 template <int64_t size>
-void sum_blocks(const Adjacency& edges, const EdgeWeights& weights, int64_t node, const float* x, int64_t width, int64_t& at,
-                float* out) {
+void sum_blocks(const Adjacency& edges, const EdgeWeights& weights, int64_t node, const float* x,
+                int64_t width, int64_t& at, float* out) {
   const Range own{edges.offsets[node], edges.offsets[node + 1]};
- const float target = weights.target.empty() ? 1 : weights.target[node];
- for (; at + size <= width; at += size) {
+  const float target = weights.target.empty() ? 1 : weights.target[node];
+  for (; at + size <= width; at += size) {
     std::array<float, size> sum{};
     for (int64_t edge = own.begin; edge < own.end; ++edge) {
       const float* row = x + edges.neighbours[edge] * width + at;
@@ -34,8 +34,8 @@ void sum_blocks(const Adjacency& edges, const EdgeWeights& weights, int64_t node
   }
 }
 
-DISTTRAIN_VECTORIZED void sum_rows(Adjacency edges, EdgeWeights weights, Range nodes, const float* x, int64_t width,
-                                   float* out) {
+DISTTRAIN_VECTORIZED void sum_rows(Adjacency edges, EdgeWeights weights, Range nodes,
+                                   const float* x, int64_t width, float* out) {
   constexpr int64_t ahead = 12;
   const int64_t last = std::ssize(edges.neighbours) - 1;
   for (int64_t node = nodes.begin; node < nodes.end; ++node, out += width) {
@@ -53,7 +53,8 @@ DISTTRAIN_VECTORIZED void sum_rows(Adjacency edges, EdgeWeights weights, Range n
 
 }  // namespace
 
-void neighbour_sum(const Adjacency& edges, EdgeWeights weights, Range nodes, const float* x, int64_t width, float* out) {
+void neighbour_sum(const Adjacency& edges, EdgeWeights weights, Range nodes, const float* x,
+                   int64_t width, float* out) {
   for_each_chunk(nodes.size(), rows_per_chunk(width), [&](Range rows) {
     sum_rows(edges, weights, {nodes.begin + rows.begin, nodes.begin + rows.end}, x, width,
              out + rows.begin * width);
