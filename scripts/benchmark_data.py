@@ -109,7 +109,7 @@ def memory_cap(megabytes: int) -> tuple[Path, Callable[[], None]]:
     return group, enter
 
 
-def capped(folder: Path, megabytes: int = 500, copies: int = 14) -> None:
+def capped(folder: Path, megabytes: int = 600, copies: int = 14) -> None:
     write_clicks(folder / "day", 1)
     for day in range(copies):
         shutil.copy(folder / "day", folder / f"day-{day}.txt")

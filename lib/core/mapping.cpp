@@ -14,6 +14,11 @@ int64_t bytes_to_boundary(const void* address, int64_t alignment) {
   return round_up(number, alignment) - number;
 }
 
+void advise(Bytes memory, int advice) {
+  const int64_t lead = reinterpret_cast<intptr_t>(memory.data()) % Mapping::page;
+  ::madvise(const_cast<std::byte*>(memory.data()) - lead, memory.size() + lead, advice);
+}
+
 }  // namespace
 
 Mapping::Mapping(int64_t size, int protection, int flags, int file, int64_t offset) {
@@ -54,6 +59,15 @@ void prefer_huge_pages(Bytes memory) {
   const int64_t lead = bytes_to_boundary(memory.data(), Mapping::huge_page);
   const int64_t length = (std::ssize(memory) - lead) / Mapping::huge_page * Mapping::huge_page;
   if (length > 0) ::madvise(const_cast<std::byte*>(memory.data()) + lead, length, collapse);
+}
+
+void avoid_huge_pages(Bytes memory) { advise(memory, MADV_NOHUGEPAGE); }
+
+// The kernel cuts each request down to the device's read-ahead size.
+void read_ahead(Bytes memory) {
+  constexpr size_t piece = 128 << 10;
+  for (size_t at = 0; at < memory.size(); at += piece)
+    advise(memory.subspan(at, std::min(piece, memory.size() - at)), MADV_WILLNEED);
 }
 
 Descriptor anonymous_file(const char* label) {

@@ -44,6 +44,12 @@ class Mapping {
 // table their TLB misses.
 void prefer_huge_pages(Bytes memory);
 
+// For a mapped file that may not fit in memory: a fault then reads pages, not megabytes.
+void avoid_huge_pages(Bytes memory);
+
+// Starts reading this part of a mapped file.
+void read_ahead(Bytes memory);
+
 // An empty file with no name, which goes when its last user does.
 Descriptor anonymous_file(const char* label);
 

@@ -116,6 +116,7 @@ class Arrays {
     return {reinterpret_cast<const char*>(letters.data()), letters.size()};
   }
 
+  Bytes all_bytes() const { return mapping_.as(); }
   const fs::path& path() const { return file_.file().path(); }
   // Opens this very file from another process, even after the cache has replaced it.
   fs::path lasting_path() const;

@@ -41,37 +41,49 @@ DISTTRAIN_VECTORIZED void Permutation::take(Range positions, std::vector<int64_t
   }
 }
 
-namespace {
+BlockShuffle::BlockShuffle(int64_t size, int64_t window, Random epoch)
+    : size_(size),
+      block_(divide_up(window + 1, blocks_per_window)),
+      blocks_(size / block_),
+      windows_(divide_up(blocks_, blocks_per_window)),
+      random_(epoch["order"]) {}
 
 // Whole blocks are dealt to windows of equal size, and the short last block stays in the last one.
-void shuffle_in_blocks(Range range, int64_t size, int64_t window, Random random,
-                       std::vector<int64_t>& samples) {
-  constexpr int64_t blocks_per_window = 128;
-  const int64_t block = divide_up(window + 1, blocks_per_window);
-  const int64_t blocks = size / block;
-  const int64_t windows = divide_up(blocks, blocks_per_window);
-  const Permutation block_order(blocks, random["blocks"]);
-  std::vector<int64_t> dealt;
-  std::vector<int64_t> places;
-  samples.clear();
-  for (int64_t index = std::min(windows - 1, range.begin / block / blocks_per_window);
-       index < windows; ++index) {
-    const Range own = Range{0, blocks}.part(index, windows);
-    const int64_t start = own.begin * block;
-    const int64_t length = (index + 1 == windows ? size : own.end * block) - start;
-    if (start >= range.end) break;
-    if (start + length <= range.begin) continue;
-    block_order.take(own, dealt);
-    dealt.push_back(blocks);
-    Permutation(length, random[index])
-        .take({std::max<int64_t>(range.begin - start, 0), std::min(range.end - start, length)},
-              places);
-    for (const int64_t place : places)
-      samples.push_back(dealt[place / block] * block + place % block);
-  }
+Range BlockShuffle::positions_of(int64_t window) const {
+  const Range own = Range{0, blocks_}.part(window, windows_);
+  return {own.begin * block_, window + 1 == windows_ ? size_ : own.end * block_};
 }
 
-}  // namespace
+int64_t BlockShuffle::window_at(int64_t position) const {
+  int64_t window = std::min(windows_ - 1, position / block_ / blocks_per_window);
+  while (window + 1 < windows_ && positions_of(window).end <= position) ++window;
+  return window;
+}
+
+std::vector<Range> BlockShuffle::blocks_of(int64_t window) const {
+  std::vector<int64_t> dealt;
+  Permutation(blocks_, random_["blocks"]).take(Range{0, blocks_}.part(window, windows_), dealt);
+  if (window + 1 == windows_) dealt.push_back(blocks_);
+  std::vector<Range> ranges;
+  for (const int64_t block : dealt)
+    ranges.push_back({block * block_, std::min(size_, (block + 1) * block_)});
+  return ranges;
+}
+
+void BlockShuffle::take(Range positions, std::vector<int64_t>& samples) const {
+  samples.clear();
+  std::vector<int64_t> places;
+  while (positions.size() > 0) {
+    const int64_t window = window_at(positions.begin);
+    const Range own = positions_of(window);
+    const std::vector<Range> blocks = blocks_of(window);
+    Permutation(own.size(), random_[window])
+        .take({positions.begin - own.begin, std::min(positions.end, own.end) - own.begin}, places);
+    for (const int64_t place : places)
+      samples.push_back(blocks[place / block_].begin + place % block_);
+    positions.begin += std::ssize(places);
+  }
+}
 
 void BatchRequest::samples_at(Range range, int64_t size, std::vector<int64_t>& samples,
                               int64_t window) const {
@@ -81,7 +93,7 @@ void BatchRequest::samples_at(Range range, int64_t size, std::vector<int64_t>& s
   } else if (size <= window) {
     Permutation(size, random["order"]).take(range, samples);
   } else {
-    shuffle_in_blocks(range, size, window, random["order"], samples);
+    BlockShuffle(size, window, random).take(range, samples);
   }
 }
 

@@ -28,6 +28,28 @@ class Permutation {
   std::array<uint32_t, rounds> keys_{};
 };
 
+// A shuffle of [0, size) for data that is larger than memory. It is cut into blocks, and each
+// stretch of an epoch mixes one window: about `window` samples, in blocks from all over.
+class BlockShuffle {
+ public:
+  BlockShuffle(int64_t size, int64_t window, Random epoch);
+
+  int64_t window_at(int64_t position) const;
+  std::vector<Range> blocks_of(int64_t window) const;
+  void take(Range positions, std::vector<int64_t>& samples) const;
+
+ private:
+  static constexpr int64_t blocks_per_window = 128;
+
+  Range positions_of(int64_t window) const;
+
+  int64_t size_;
+  int64_t block_;  // samples in one
+  int64_t blocks_;
+  int64_t windows_;
+  Random random_;
+};
+
 // Names one worker's share of one global batch.
 struct BatchRequest {
   Split split = Split::train;
@@ -40,8 +62,7 @@ struct BatchRequest {
   Range share() const { return positions.part(worker, workers); }
 
   // The samples at `range` of a split of `size`. Only training is shuffled. A split of more than
-  // `window` samples is cut into blocks, and each stretch of an epoch mixes a window's worth of
-  // them.
+  // `window` samples gets a BlockShuffle.
   void samples_at(Range range, int64_t size, std::vector<int64_t>& samples,
                   int64_t window = whole) const;
   // Likewise, from a split's list of samples.

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <atomic>
 #include "core/row_copy.h"
 #include "core/simd.h"
 #include "data/holdout.h"
@@ -17,20 +18,37 @@ class SampleSet : public Dataset {
  public:
   SampleSet(const Arrays& arrays, double shuffle_bytes)
       : samples_(arrays),
-        window_(static_cast<int64_t>(shuffle_bytes / samples_.bytes_per_sample())) {}
+        window_(static_cast<int64_t>(shuffle_bytes / samples_.bytes_per_sample())) {
+    if (samples_.size() > window_) avoid_huge_pages(arrays.all_bytes());
+  }
 
   Signature signature() const override { return samples_.signature(); }
   int64_t size(Split split) const override { return std::ssize(samples_.of_split(split)); }
 
   void fill(const BatchRequest& request, Batch& batch) const override {
+    if (request.split == Split::train && size(Split::train) > window_) enter_window(request);
     request.pick(request.share(), samples_.of_split(request.split), batch.samples, window_);
     samples_.fill_inputs(batch);
     samples_.fill_labels(batch, batch.rows());
   }
 
  private:
+  // Asks for a window's blocks when the first batch comes to it. That changes no result.
+  void enter_window(const BatchRequest& request) const {
+    const std::span<const int64_t> list = samples_.of_split(Split::train);
+    const BlockShuffle shuffle(std::ssize(list), window_, request.random);
+    const int64_t window = shuffle.window_at(request.positions.begin);
+    if (const uint64_t key = request.random[window].bits(); entered_.exchange(key) == key) return;
+    const std::vector<Range> blocks = shuffle.blocks_of(window);
+    for (const Range block : blocks) read_ahead(std::as_bytes(block.of(list)));
+    for (const Range block : blocks) {
+      if (block.size() > 0) samples_.read_ahead({list[block.begin], list[block.end - 1] + 1});
+    }
+  }
+
   Samples samples_;
   int64_t window_;
+  mutable std::atomic<uint64_t> entered_ = 0;
 };
 
 }  // namespace
@@ -62,6 +80,22 @@ double Samples::bytes_per_sample() const {
 
 std::span<const int64_t> Samples::of_split(Split split) const {
   return arrays_.get<int64_t>(split_array(split));
+}
+
+void Samples::read_ahead(Range samples) const {
+  const auto rows_of = [&](auto values) {
+    const int64_t width = std::ssize(values) / size();
+    disttrain::read_ahead(
+        std::as_bytes(values.subspan(samples.begin * width, samples.size() * width)));
+  };
+  for (const std::span<const float> values : {features_, labels_, weights_}) rows_of(values);
+  rows_of(ids_);
+  for (const Bag& bag : bags_) {
+    if (bag.offsets.empty()) continue;
+    rows_of(bag.offsets.subspan(1));
+    disttrain::read_ahead(
+        std::as_bytes(Range{bag.offsets[samples.begin], bag.offsets[samples.end]}.of(bag.ids)));
+  }
 }
 
 void Samples::fill_inputs(Batch& batch, bool consecutive) const {

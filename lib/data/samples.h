@@ -24,6 +24,9 @@ class Samples {
   double bytes_per_sample() const;
   std::span<const int64_t> of_split(Split split) const;
 
+  // Starts reading these samples from the disk.
+  void read_ahead(Range samples) const;
+
   // Sets the inputs of `batch.samples`. Dense values of consecutive samples are not copied.
   void fill_inputs(Batch& batch, bool consecutive = false) const;
   // Sets the labels and weights of the first `count` of them.
