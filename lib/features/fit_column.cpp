@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "core/text.h"
 #include "data/id_list.h"
@@ -123,6 +124,23 @@ void keep_commonest(const StringIndex& found, const StringIndex& known, int64_t 
   for (const int32_t number : std::span(fresh).subspan(most)) counts[number] = 0;
 }
 
+// Among few values, two that differ only in case, Unicode form or a final stop are likely one.
+// Among many they are ids, which do differ so.
+void warn_of_look_alikes(const Feature& feature, const StringIndex& found,
+                         std::vector<Remark>& remarks) {
+  constexpr int32_t few = 1000;
+  std::map<std::string, std::string_view> spellings;
+  for (int32_t number = 0; found.size() <= few && number < found.size(); ++number) {
+    const std::string_view value = found[number];
+    const auto [known, is_new] =
+        spellings.emplace(fold_text(value.substr(0, value.find_last_not_of('.') + 1)), value);
+    if (is_new) continue;
+    return remarks.push_back(
+        {true, fmt::format("{} has both {} and {}, which count as different values", feature.column,
+                           excerpt(known->second), excerpt(value))});
+  }
+}
+
 }  // namespace
 
 std::vector<Feature> fit_column(const TrainingRows& rows, const std::string& column, Role role,
@@ -153,6 +171,7 @@ void fit_vocabulary(const TrainingRows& rows, Feature& feature, const Arrays* ea
     times = rows_with_it;
     feature.for_each_id(cells, code, count);
   });
+  warn_of_look_alikes(feature, found, remarks);
   if (feature.max_size > 0) {
     keep_commonest(found, feature.vocabulary,
                    std::max<int64_t>(0, feature.max_size - feature.vocabulary.size()), counts);

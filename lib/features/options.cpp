@@ -26,7 +26,8 @@ constexpr std::array<RoleList, 6> role_lists{{
     {"multi_valued", &FeatureOptions::multi_valued, Role::multi_valued,
      "Columns of lists of categories."},
     {"text", &FeatureOptions::text, Role::text, "Columns of free text."},
-    {"dates", &FeatureOptions::dates, Role::date, "Columns of dates, or of Unix times."},
+    {"dates", &FeatureOptions::dates, Role::date,
+     "Columns of dates, Unix times, or a spreadsheet's day numbers."},
     {"ignore", &FeatureOptions::ignore, Role::ignored, "Columns that the model does not see."},
 }};
 

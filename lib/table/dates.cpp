@@ -143,6 +143,8 @@ double date_from_number(double number) {
     if (const auto day = start_of_day(digits / 10'000, digits / 100 % 100, digits % 100))
       return *day;
   }
+  constexpr double spreadsheet_epoch = 25'569;  // its count of days at the start of 1970
+  if (number > 1 && number < 100'000) return (number - spreadsheet_epoch) * seconds_per_day;
   while (std::abs(number) > 1e11) number /= 1000;  // in seconds, that would be after the year 5000
   return number;
 }

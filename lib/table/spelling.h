@@ -23,7 +23,8 @@ Readings read_number(std::string_view text);
 // In seconds since 1970, UTC.
 Readings read_date(std::string_view text);
 
-// The same, from a count of seconds, milli-, micro- or nanoseconds, or from YYYYMMDD.
+// The same, from a count of seconds, milli-, micro- or nanoseconds, from YYYYMMDD, or from a
+// spreadsheet's count of days.
 double date_from_number(double number);
 
 // What cells that read in only one way have shown of their neighbours' habits.

@@ -53,6 +53,8 @@ TEST_CASE("table faults: no row is left out and no number becomes a category in 
   const Job job = TableFolder(numbers(30) + "7,\n8,NA\n").job();
   check_contains(remarks_of(job), "warning: left out 2 rows with no label. The first is at");
   check_contains(remarks_of(job), "line 32: column 2");
+  check_contains(remarks_of(TableFolder("c,label\nOslo,0\noslo.,1\n").job(R"("validation": 0)")),
+                 R"(warning: c has both "Oslo" and "oslo.")");
   const Job few = TableFolder("kids,label\n0,0\n1,1\n2,0\n3+,1\n1,0\n").job(R"("validation": 0)");
   check_contains(
       remarks_of(few),

@@ -55,7 +55,7 @@ TEST_CASE("spelling: dates") {
        {"2023-02-29", "13/13/2024", "1.2.3.4", "May the 4th", "2024-02-29 25:00", "555-123-4567"}) {
     CHECK_MESSAGE(!read_date(text).any(), text);
   }
-  for (const double number : {20'240'229.0, day, day * 1e3, day * 1e9})
+  for (const double number : {20'240'229.0, 45'351.0, day, day * 1e3, day * 1e9})
     CHECK(date_from_number(number) == day);
 }
 
