@@ -3,6 +3,7 @@ project(disttrain VERSION 0.1.0 LANGUAGES CXX)
 
 option(DISTTRAIN_TESTS "Build the tests" ON)
 option(DISTTRAIN_DOWNLOAD "Download known data sets (needs libcurl, libarchive and OpenSSL)" ON)
+option(DISTTRAIN_YAML "Read AutoDist's resource files (needs yaml-cpp)" ON)
 option(DISTTRAIN_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -67,6 +68,11 @@ disttrain_module(lib/bench USES launch)
 disttrain_module(models USES train)
 disttrain_module(datasets USES features report)
 
+if(DISTTRAIN_YAML)
+  find_package(yaml-cpp 0.8 REQUIRED)
+  target_link_libraries(disttrain_launch PRIVATE yaml-cpp::yaml-cpp)
+  target_compile_definitions(disttrain_launch PUBLIC DISTTRAIN_YAML)
+endif()
 if(DISTTRAIN_DOWNLOAD)
   find_package(CURL 7.85 REQUIRED)
   find_package(LibArchive REQUIRED)
@@ -80,6 +86,7 @@ target_include_directories(disttrain_core PUBLIC lib .)
 target_include_directories(disttrain_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(disttrain_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json
                                             OpenMP::OpenMP_CXX Threads::Threads)
+target_compile_definitions(disttrain_launch PUBLIC DISTTRAIN_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(disttrain_comm PRIVATE USE_DISTRIBUTED USE_C10D_GLOO)
 set_source_files_properties(lib/comm/gloo_backend.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lib/comm/gloo_declarations)
@@ -88,7 +95,7 @@ file(GLOB commands CONFIGURE_DEPENDS cmd/*.cpp)
 add_executable(disttrain ${commands})
 target_link_libraries(disttrain PRIVATE disttrain_bench disttrain_models disttrain_datasets
                                         CLI11::CLI11)
-target_compile_definitions(disttrain PRIVATE DISTTRAIN_VERSION="${PROJECT_VERSION}")
+
 
 if(DISTTRAIN_TESTS)
   enable_testing()

@@ -23,3 +23,4 @@ dependencies:
   - openssl=3
   - spdlog=1.17
   - xxhash=0.8
+  - yaml-cpp=0.8

@@ -4,16 +4,19 @@
 
 namespace disttrain {
 
-int bench_command(const Target& config, const BenchOptions& options) {
-  try {
-    const Json report =
-        run_bench(load_config(config.path, config.overrides), catalogues(), options);
-    fmt::print("{}", format_bench(report));
-    write_results(config, report);
-    return report.at("results").at(0).contains("error") ? exit_failure : 0;  // if none ran
-  } catch (const BenchInterrupted& interrupted) {
-    return exit_signal_base + interrupted.signal;
-  }
+int bench_command(const Target& config, const BenchOptions& options,
+                  const std::string& cluster_file) {
+  return lead_or_serve(config, /*is_run=*/false, [&](const Document& document, Crew& crew) {
+    try {
+      const Json report = run_bench(document, catalogues(), crew, options);
+      fmt::print("{}", format_bench(report));
+      write_results(config.json, report);
+      write_results(cluster_file, report.at("cluster"));
+      return report.at("results").at(0).contains("error") ? exit_failure : 0;  // if none ran
+    } catch (const BenchInterrupted& interrupted) {
+      return exit_signal_base + interrupted.signal;
+    }
+  });
 }
 
 }  // namespace disttrain

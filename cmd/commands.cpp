@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "datasets/catalogue.h"
+#include "launch/member.h"
 #include "models/catalogue.h"
 #include "train/run_folder.h"
 
@@ -35,9 +36,30 @@ Document load_run(const Target& run) {
   return document;
 }
 
-void write_results(const Target& target, const Json& results) {
-  if (!target.json.empty())
-    File(target.json, O_WRONLY | O_CREAT | O_TRUNC).write(results.dump(2) + "\n");
+int lead_or_serve(const Target& target, bool is_run,
+                  const std::function<int(const Document&, Crew&)>& lead) {
+  const Seat seat = find_seat(target.seat, std::getenv);
+  if (is_run && !seat.is_chief()) return serve_as_member(seat, std::nullopt, catalogues());
+  const Document document = is_run ? load_run(target) : load_config(target.path, target.overrides);
+  const Settings settings = Settings::read(document, catalogues());
+  if (!seat.is_chief()) return serve_as_member(seat, settings, catalogues());
+
+  Crew crew(seat, settings);
+  try {
+    const int status = lead(document, crew);
+    std::fflush(stdout);  // a launcher may end all tasks when the first has gone
+    crew.dismiss(status);
+    return status;
+  } catch (const std::exception& error) {
+    crew.dismiss(error);
+    throw;
+  }
+}
+
+int join_command() { return serve_as_member(read_remote_seat(), std::nullopt, catalogues()); }
+
+void write_results(const std::string& file, const Json& results) {
+  if (!file.empty()) File(file, O_WRONLY | O_CREAT | O_TRUNC).write(results.dump(2) + "\n");
 }
 
 }  // namespace disttrain

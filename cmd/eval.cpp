@@ -42,7 +42,7 @@ int eval_command(const Target& run, const std::string& split_name, bool watch) {
   const auto report = [&](const Json& event) {
     fmt::print("{}\n", describe_evaluation(event));
     std::fflush(stdout);
-    write_results(run, event);
+    write_results(run.json, event);
   };
   if (watch) {
     watch_run(job, folder, split, never, report);

@@ -43,7 +43,7 @@ int run(int argc, char** argv) {
   bool with_options = false;
   CLI::App* train = add_command(app, "train", "Train a model", "CONFIG", target);
   train->add_flag("--resume", resume, "Go on from the output's checkpoint, if it has one");
-  const CLI::App* go_on =
+  CLI::App* go_on =
       add_command(app, "resume", "Go on with a run, on any workers and strategy", "RUN", target);
   BenchOptions timing;
   CLI::App* bench =
@@ -64,6 +64,24 @@ int run(int argc, char** argv) {
   bench->add_option("--steps", timing.steps, "Time this many steps instead")
       ->check(CLI::Range(1, 1'000'000'000));
   std::string cluster_file;
+  bench
+      ->add_option("--cluster", cluster_file, "Write the measured cluster here, for plan --cluster")
+      ->type_name("FILE");
+
+  for (CLI::App* command : {train, go_on, bench}) {
+    constexpr const char* group = "On several hosts, without a launcher";
+    command->add_option("--nodes", target.seat.nodes, "How many such processes the job has")
+        ->check(CLI::PositiveNumber)
+        ->group(group);
+    command->add_option("--node-rank", target.seat.node_rank, "This one's number, from 0")
+        ->check(CLI::NonNegativeNumber)
+        ->group(group);
+    command->add_option("--coordinator", target.seat.coordinator, "Where node 0 listens")
+        ->type_name("HOST:PORT")
+        ->group(group);
+  }
+  const CLI::App* join = app.add_subcommand("join", "What ssh runs on the other hosts")->group("");
+
   CLI::App* plan =
       add_command(app, "plan", "Show where parameters would live, and what a step would cost",
                   "CONFIG", target);
@@ -95,7 +113,8 @@ int run(int argc, char** argv) {
   if (target.quiet) quiet.emplace();
   if (train->parsed()) return train_command(target, resume);
   if (go_on->parsed()) return resume_command(target);
-  if (bench->parsed()) return bench_command(target, timing);
+  if (bench->parsed()) return bench_command(target, timing, cluster_file);
+  if (join->parsed()) return join_command();
   if (plan->parsed()) return plan_command(target, cluster_file);
   if (eval->parsed()) return eval_command(target, split, watch);
   if (init->parsed()) return init_command(target.path, label);
@@ -135,8 +154,10 @@ int main(int argc, char** argv) {
   // A closed pipe must not end a run, and a file size limit should be an error with a name.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  if (argc == 5 && std::string_view(argv[1]) == "rank") {  // rank ROLE INDEX BOARD
-    run_rank(argv[2], std::stoi(argv[3]), std::stoi(argv[4]), catalogues());
+  if (argc == 7 && std::string_view(argv[1]) == "rank") {
+    run_rank(
+        {argv[2], std::stoi(argv[3]), std::stoi(argv[4]), std::stoi(argv[5]), std::stoi(argv[6])},
+        catalogues());
   }
   return run_and_report(argc, argv);
 }

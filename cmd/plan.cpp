@@ -49,7 +49,7 @@ int plan_command(const Target& config, const std::string& cluster_file) {
   job.data.print_remarks();
   const Estimate estimate = fit(job, machine);
   print_plan(job, estimate, machine);
-  write_results(config, describe_plan(job, estimate));
+  write_results(config.json, describe_plan(job, estimate));
   std::fflush(stdout);
   check_memory(job, estimate, machine);
   return 0;

@@ -2,6 +2,10 @@
 
 namespace disttrain {
 
-int resume_command(const Target& run) { return train_and_report(load_run(run), true); }
+int resume_command(const Target& run) {
+  return lead_or_serve(run, /*is_run=*/true, [](const Document& document, Crew& crew) {
+    return train_and_report(document, crew, true);
+  });
+}
 
 }  // namespace disttrain

@@ -37,18 +37,20 @@ void print_summary(const RunFolder& folder, bool stops_early) {
 
 }  // namespace
 
-int train_and_report(const Document& document, bool resume) {
+int train_and_report(const Document& document, Crew& crew, bool resume) {
   if (resume && document.root().value("output", Json()).is_null()) {
     document.fail("output", "--resume needs this, to know which run to go on with");
   }
   Job job = Job::prepare(document, catalogues());
-  const int signal = launch(job, {.resuming = resume}).signal;
+  const int signal = launch(job, crew, resume).signal;
   print_summary({job.settings.output}, job.settings.early_stopping.patience.has_value());
   return signal == 0 ? 0 : exit_signal_base + signal;
 }
 
 int train_command(const Target& config, bool resume) {
-  return train_and_report(load_config(config.path, config.overrides), resume);
+  return lead_or_serve(config, /*is_run=*/false, [&](const Document& document, Crew& crew) {
+    return train_and_report(document, crew, resume);
+  });
 }
 
 }  // namespace disttrain

@@ -98,6 +98,8 @@ std::span<Event> EventLog::read_events(const Table& table, std::span<const Split
                          !splits.empty() && splits[number] == Split::validation};
     }
   });
+  if (count == 0 && table.rows() > 0)
+    throw InputError("{} is empty, and no row has both a user and an item", first_gap);
   if (count < table.rows()) {
     arrays_.warn(fmt::format("left out {} with no user or no item. The first is at {}",
                              counted(table.rows() - count, "row"), first_gap));

@@ -1,32 +1,27 @@
-"""Times `disttrain train` beside a PyTorch peer, in turns, and prints the ratios.
-
-The peer is a Python script that takes a workload's name and ends its output with one line of JSON:
-{"modes": {"single": samples a second, "ddp": ..., ...}}.
-"""
+"""Times `disttrain train` beside torch_peer.py, in turns, and prints the ratios."""
 
 import argparse
 import json
 import statistics
 import subprocess
 import sys
-from pathlib import Path
 
-from jobs import WORKLOADS, describe_ratio, train
+from jobs import ROOT, WORKLOADS, describe_ratio, train
 
 SHARED_WITH_PEER = ("ncf", "ncf-adam", "deepfm", "sentiment", "gcn", "resnet20", "resnet50")
 
 
-def time_peer(peer: Path, workload: str) -> dict[str, float]:
-    command = [sys.executable, str(peer), workload]
+def time_peer(workload: str) -> dict[str, float]:
+    command = [sys.executable, str(ROOT / "scripts" / "torch_peer.py"), workload]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return json.loads(output.splitlines()[-1])["modes"]
 
 
-def compare(workload: str, peer: Path, rounds: int, overrides: list[str]) -> str:
+def compare(workload: str, rounds: int, overrides: list[str]) -> str:
     ours, best, ddp = [], [], []
     for _ in range(rounds):
         ours.append(train(WORKLOADS[workload], overrides)["samples_per_second"])
-        modes = time_peer(peer, workload)
+        modes = time_peer(workload)
         best.append(max(modes.values()))
         if distributed := [rate for mode, rate in modes.items() if mode.startswith("ddp")]:
             ddp.append(max(distributed))
@@ -41,7 +36,6 @@ def main() -> None:
     parser.add_argument(
         "workloads", nargs="*", help=f"by default, all: {', '.join(SHARED_WITH_PEER)}"
     )
-    parser.add_argument("--peer", type=Path, required=True, help="the peer's script")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
@@ -50,7 +44,7 @@ def main() -> None:
     print("| workload | disttrain | peer's best | times the best | times DDP |")
     print("|---|---|---|---|---|")
     for workload in arguments.workloads or SHARED_WITH_PEER:
-        print(compare(workload, arguments.peer, arguments.rounds, arguments.set), flush=True)
+        print(compare(workload, arguments.rounds, arguments.set), flush=True)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 #include "config/describe.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "launch/arrange.h"
 #include "launch/launch.h"
 #include "launch/signals.h"
 #include "train/run_folder.h"
@@ -58,7 +59,8 @@ std::vector<Candidate> candidates_for(const Document& config, Catalogues catalog
 }
 
 // Runs real ranks for a while, and keeps the summary or else the error.
-void try_once(Candidate& candidate, Catalogues catalogues, int64_t warmup, int64_t steps) {
+void try_once(Candidate& candidate, Catalogues catalogues, Crew& crew, int64_t warmup,
+              int64_t steps) {
   if (candidate.failed()) return;
   try {
     const TemporaryFolder folder("disttrain-bench");
@@ -72,13 +74,16 @@ void try_once(Candidate& candidate, Catalogues catalogues, int64_t warmup, int64
     settings.checkpoint = {};
     settings.cluster.evaluator = false;
     settings.cluster.max_restarts = 0;
-    const Launched launched = launch(job, {.trial_warmup = warmup});
+    job.trial_warmup = warmup;
+    const Launched launched = launch(job, crew);
     if (launched.signal != 0) throw BenchInterrupted{launched.signal};
     Json& trial = candidate.trials.emplace_back(read_json(RunFolder{folder.path()}.summary()));
     trial["peak_memory"] = launched.peak_memory;
     candidate.result.update({{"workers", job.plan.workers},
                              {"threads", settings.cluster.threads.value_or(1)},
-                             {"servers", job.plan.servers}});
+                             {"servers", job.plan.servers},
+                             {"predicted_seconds_per_step",
+                              read_json(RunFolder{folder.path()}.plan()).at("seconds_per_step")}});
   } catch (const std::exception& error) {
     candidate.result["error"] = error.what();
   }
@@ -119,15 +124,19 @@ Json result_of(Candidate& candidate) {
 
 }  // namespace
 
-Json run_bench(const Document& config, Catalogues catalogues, const BenchOptions& options) {
+Json run_bench(const Document& config, Catalogues catalogues, Crew& crew,
+               const BenchOptions& options) {
   std::vector<Candidate> candidates = candidates_for(config, catalogues, options);
-  Job::prepare(config, catalogues);  // a fault in the data is no strategy's failure
-  block_signals(stop_signals());     // one that comes between trials waits for the next supervisor
+  // A fault in the data is no strategy's failure.
+  const bool gloo = Job::prepare(config, catalogues).settings.cluster.uses_gloo();
+  crew.network(/*afresh=*/true);
+  const Json cluster = write_options(machine_of(crew, gloo));
+  block_signals(stop_signals());  // one that comes between trials waits for the next supervisor
   const auto round = [&](const std::string& title, int64_t warmup, int64_t steps) {
     log::info("{}: {} of {}", title, counted(std::ssize(candidates), "run"),
               counted(steps, "step"));
     const log::Quiet quiet;
-    for (Candidate& candidate : candidates) try_once(candidate, catalogues, warmup, steps);
+    for (Candidate& candidate : candidates) try_once(candidate, catalogues, crew, warmup, steps);
   };
   round("Warming up", calibration_steps, calibration_steps);
   const int64_t steps = options.steps > 0 ? options.steps : steps_for(candidates, options.seconds);
@@ -147,7 +156,7 @@ Json run_bench(const Document& config, Catalogues catalogues, const BenchOptions
     if (rate(result) > 0) result["speedup"] = rate(result) / base;
   }
   std::ranges::stable_sort(results, std::greater(), rate);
-  return {{"steps", steps}, {"results", results}};
+  return {{"steps", steps}, {"results", results}, {"cluster", cluster}};
 }
 
 }  // namespace disttrain

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "launch/crew.h"
 #include "train/settings.h"
 
 namespace disttrain {
@@ -22,7 +23,8 @@ struct BenchInterrupted {
 
 // Times the config under each strategy and worker count. Returns {"steps", "results"}, fastest
 // first; a result that failed has an "error".
-Json run_bench(const Document& config, Catalogues catalogues, const BenchOptions& options);
+Json run_bench(const Document& config, Catalogues catalogues, Crew& crew,
+               const BenchOptions& options);
 
 std::string format_bench(const Json& report);
 

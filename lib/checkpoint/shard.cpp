@@ -12,16 +12,17 @@ namespace {
 
 constexpr int64_t floats_per_write = 1 << 18;
 
-Json file_entry(const fs::path& path, const std::string& checksum, Json tensors) {
+Json file_entry(const fs::path& path, uintmax_t size, const std::string& checksum, Json tensors) {
   return {{"name", path.filename().string()},
-          {"bytes", fs::file_size(path)},
+          {"bytes", size},
           {"xxh3", checksum},
           {"tensors", std::move(tensors)}};
 }
 
 }  // namespace
 
-std::string write_shard(const fs::path& path, const std::vector<TensorRows>& tensors) {
+std::string write_shard(const fs::path& path, const std::vector<TensorRows>& tensors,
+                        const SafetensorsWriter::Sink& sink) {
   std::vector<TensorInfo> infos;
   Json described = Json::object();
   for (const TensorRows& tensor : tensors) {
@@ -29,7 +30,7 @@ std::string write_shard(const fs::path& path, const std::vector<TensorRows>& ten
     infos.push_back({.name = tensor.name, .shape = {rows.count, tensor.width}});
     described[tensor.name] = {{"shape", tensor.shape}, {"first", rows.first}, {"step", rows.step}};
   }
-  SafetensorsWriter writer(path, infos);
+  SafetensorsWriter writer(path, infos, {}, sink);
   std::vector<float> buffer;
   for (const TensorRows& tensor : tensors) {
     const int64_t chunk = divide_up(floats_per_write, tensor.width);
@@ -51,11 +52,11 @@ std::string write_shard(const fs::path& path, const std::vector<TensorRows>& ten
       writer.append(std::as_bytes(values));
     }
   }
-  return file_entry(path, writer.finish(), std::move(described)).dump();
+  return file_entry(path, writer.size(), writer.finish(), std::move(described)).dump();
 }
 
 std::string describe_file(const fs::path& path, const std::string& checksum) {
-  return file_entry(path, checksum, Json::object()).dump();
+  return file_entry(path, fs::file_size(path), checksum, Json::object()).dump();
 }
 
 }  // namespace disttrain

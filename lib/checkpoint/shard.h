@@ -6,6 +6,7 @@
 #include "core/file.h"
 #include "core/range.h"
 #include "core/row_copy.h"
+#include "core/safetensors.h"
 
 namespace disttrain {
 
@@ -19,7 +20,8 @@ struct TensorRows {
 };
 
 // Writes one holder's rows as a safetensors file. Returns its entry for the manifest, as JSON text.
-std::string write_shard(const fs::path& path, const std::vector<TensorRows>& tensors);
+std::string write_shard(const fs::path& path, const std::vector<TensorRows>& tensors,
+                        const SafetensorsWriter::Sink& sink = {});
 
 // The manifest's entry for a file that holds no rows of the model.
 std::string describe_file(const fs::path& path, const std::string& checksum);

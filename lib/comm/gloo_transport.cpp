@@ -21,6 +21,8 @@ constexpr int overflow_tag = 1;
 constexpr int64_t size_field = sizeof(int64_t);
 constexpr int64_t largest_frame = int64_t{1} << 38;
 
+constexpr int64_t smallest_ring_sum = 1 << 15;
+
 using Work = c10::intrusive_ptr<c10d::Work>;
 
 struct Frame {
@@ -96,7 +98,13 @@ class GlooTransport : public Transport {
     });
   }
 
+  int64_t bytes_summed() const override { return bytes_summed_; }
+
   Completion start_allreduce(std::span<float> values) override {
+    if (std::ssize(values) < smallest_ring_sum) return {};
+    const int64_t size = std::ssize(outgoing_);
+    bytes_summed_ +=
+        std::ssize(std::as_bytes(values)) * 2 * (size - 1) / size;  // all but one slice, twice
     std::vector<at::Tensor> tensors{at::from_blob(values.data(), {std::ssize(values)}, at::kFloat)};
     const Work work = over_the_wire([&] { return backend_->allreduce(tensors); });
     return [work] { over_the_wire([&] { work->wait(); }); };
@@ -115,6 +123,7 @@ class GlooTransport : public Transport {
     post(&c10d::Backend::recv, lane.current(), {0, lane.offer}, peer, head_tag);
   }
 
+  int64_t bytes_summed_ = 0;
   std::vector<Lane> outgoing_;
   std::vector<Lane> incoming_;
   c10::intrusive_ptr<c10d::Backend> backend_;

@@ -26,7 +26,7 @@ Group::Group(int rank, int size, std::unique_ptr<Transport> transport)
     : rank_(rank), size_(size), transport_(std::move(transport)), usage_(size) {}
 
 Usage Group::usage() const {
-  Usage total;
+  Usage total{.bytes_sent = transport_ ? transport_->bytes_summed() : 0};
   for (const Usage& peer : usage_) {
     total.seconds += peer.seconds;
     total.bytes_sent += peer.bytes_sent;
@@ -82,12 +82,14 @@ void Group::allreduce(std::span<double> few_values) {
   }
 }
 
+Completion Group::start_in_transport(std::span<float> values) {
+  const TimedSpan timed(usage_[rank_].seconds);
+  return transport_->start_allreduce(values);
+}
+
 Completion Group::start_allreduce(std::span<float> values) {
   if (size_ == 1) return [] {};
-  const bool is_large = std::ssize(values) >= slice_size / 2;
-  if (const Completion started = is_large ? transport_->start_allreduce(values) : Completion()) {
-    // A ring sends all but one slice twice.
-    usage_[rank_].bytes_sent += std::ssize(std::as_bytes(values)) * 2 * (size_ - 1) / size_;
+  if (const Completion started = start_in_transport(values)) {
     return [this, started] {
       const TimedSpan timed(usage_[rank_].seconds);
       started();

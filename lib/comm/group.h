@@ -50,6 +50,7 @@ class Group {
  private:
   std::vector<MessageReader> send_to_each(const std::function<const Message&(int)>& message_for);
 
+  Completion start_in_transport(std::span<float> values);
   void sum_by_slices(std::span<float> values);
 
   int rank_ = 0;

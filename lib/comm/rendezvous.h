@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "comm/address.h"
 #include "comm/group.h"
 
 namespace c10d {
@@ -11,33 +12,42 @@ class Store;
 
 namespace disttrain {
 
+// With shared memory, Gloo still joins the hosts.
 enum class Wire { gloo, shared_memory };
 
-// Where the ranks of a job find each other: c10d's key-value store, on loopback.
+// Where the ranks of a job find each other: c10d's key-value store.
 class Rendezvous {
  public:
-  // Serves a store on a port that the OS picks.
-  static Rendezvous serve();
-  static Rendezvous connect(int port);
+  // Serves a store on this address alone, and a port that the OS picks.
+  static Rendezvous serve(const std::string& address = loopback);
+  // This rank's own connections will listen on `own_address`.
+  static Rendezvous connect(const Endpoint& store, const std::string& own_address = loopback);
 
-  int port() const { return port_; }
-  static std::string host() { return "127.0.0.1"; }
+  const Endpoint& endpoint() const { return endpoint_; }
+  const std::string& own_address() const { return own_address_; }
 
   void set(const std::string& key, const std::string& value) const;
   std::string get(const std::string& key) const;  // waits for the key
-
   // Returns once `count` ranks have called it with this name.
   void barrier(const std::string& name, int count) const;
 
   Group join(const std::string& name, int rank, int size, Wire wire) const;
+  // Likewise for ranks on several hosts, given as each one's number.
+  Group join(const std::string& name, int rank, std::span<const int> hosts, Wire wire) const;
 
   c10d::Store& store() const { return *store_; }
 
  private:
-  Rendezvous(int port, int listening_socket);
+  Rendezvous(Endpoint endpoint, std::string own_address, int listening_socket);
 
-  int port_;
+  Endpoint endpoint_;
+  std::string own_address_;
   std::shared_ptr<c10d::Store> store_;
 };
+
+// Sets a key in a store that another program serves, unless `value` is empty. Returns the key's
+// value, which is empty if it has none yet.
+std::string consult_store(const Endpoint& store, const std::string& key,
+                          const std::string& value = "");
 
 }  // namespace disttrain

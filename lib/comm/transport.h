@@ -24,6 +24,9 @@ class Transport {
   // Starts a sum in the background; or returns nothing, and the group sums by messages.
   virtual Completion start_allreduce(std::span<float> /*values*/) { return {}; }
 
+  // What those sums have sent so far.
+  virtual int64_t bytes_summed() const { return 0; }
+
   // Zeroed memory that every rank can map: `reserve` gives a handle to pass around.
   virtual bool shares_memory() const { return false; }
   virtual int64_t reserve(int64_t /*size*/) { return -1; }

@@ -38,8 +38,12 @@ int64_t dtype_size(std::string_view dtype) {
 }
 
 SafetensorsWriter::SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors,
-                                     const Metadata& metadata)
-    : file_(path, O_WRONLY | O_CREAT | O_EXCL) {
+                                     const Metadata& metadata, Sink sink)
+    : path_(path), sink_(std::move(sink)) {
+  if (!sink_)
+    sink_ = [file = std::make_shared<File>(path, O_WRONLY | O_CREAT | O_EXCL)](Bytes bytes) {
+      file->write(bytes);
+    };
   Json header{{"__metadata__", {{"format", "pt"}}}};
   for (const auto& [key, value] : metadata) header["__metadata__"][key] = value;
   int64_t offset = 0;
@@ -52,19 +56,19 @@ SafetensorsWriter::SafetensorsWriter(const fs::path& path, const std::vector<Ten
   std::string text = header.dump();
   text.resize(round_up(length_bytes + std::ssize(text), cache_line) - length_bytes, ' ');
   const uint64_t length = text.size();
-  bytes_left_ = length_bytes + std::ssize(text) + offset;
+  bytes_left_ = size_ = length_bytes + std::ssize(text) + offset;
   append(std::as_bytes(std::span(&length, 1)));
   append(std::as_bytes(std::span(text)));
 }
 
 void SafetensorsWriter::append(Bytes bytes) {
-  file_.write(bytes);
+  sink_(bytes);
   checksum_.add(bytes);
   bytes_left_ -= std::ssize(bytes);
 }
 
 std::string SafetensorsWriter::finish() const {
-  if (bytes_left_ != 0) throw Error("{}: tensors and header disagree", file_.path().string());
+  if (bytes_left_ != 0) throw Error("{}: tensors and header disagree", path_.string());
   return checksum_.hex();
 }
 

@@ -43,8 +43,11 @@ using Metadata = std::map<std::string, std::string>;
 // Streams tensors into a new file, so that none need be in memory whole.
 class SafetensorsWriter {
  public:
+  using Sink = std::function<void(Bytes)>;
+
+  // With a `sink`, the bytes go there, and no file is made.
   SafetensorsWriter(const fs::path& path, const std::vector<TensorInfo>& tensors,
-                    const Metadata& metadata = {});
+                    const Metadata& metadata = {}, Sink sink = {});
 
   // The tensors' bytes, in the order given to the constructor, in pieces of any size.
   void append(Bytes bytes);
@@ -52,8 +55,12 @@ class SafetensorsWriter {
   // Returns the checksum of the whole file.
   std::string finish() const;
 
+  int64_t size() const { return size_; }
+
  private:
-  File file_;
+  fs::path path_;
+  Sink sink_;
+  int64_t size_ = 0;
   Checksum checksum_;
   int64_t bytes_left_ = 0;
 };

@@ -32,7 +32,7 @@ ParsedData ParsedData::of(const Typed<Reader>& reader, const fs::path& earlier) 
         }
         return arrays.write(file);
       });
-  ParsedData data{std::make_shared<Arrays>(entry.file), entry.checksum};
+  ParsedData data{std::make_shared<Arrays>(entry.file), entry.checksum, {}, earlier};
   for (const Json& remark : Json::parse(entry.facts))
     data.remarks.push_back({remark[0], remark[1]});
   lease.end(entry.file);

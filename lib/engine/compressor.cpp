@@ -122,18 +122,17 @@ std::vector<TensorRows> Compressor::tensors() {
   return all;
 }
 
-void Compressor::restore(const Checkpoint& checkpoint) {
+void Compressor::restore(const RowSource& source) {
   for (int index = 0; index < std::ssize(states_); ++index) {
     State& state = states_[index];
     if (state.residual.empty()) continue;
     const TensorRows factor =
         whole(index, fmt::format("{}.{}", factor_suffix, traffic_.powersgd_rank), state.factor);
-    if (!state.factor.empty() && checkpoint.has(factor.name)) checkpoint.read(factor);
+    if (!state.factor.empty()) source(-1, factor);
     std::vector<float> saved(state.residual.size());
     for (int worker = workers_.rank();; worker += workers_.size()) {
       const TensorRows residual = whole(index, residual_suffix(worker), saved);
-      if (!checkpoint.has(residual.name)) break;
-      checkpoint.read(residual);
+      if (!source(-1, residual)) break;
       std::ranges::transform(state.residual, saved, state.residual.begin(), std::plus());
     }
   }

@@ -7,6 +7,7 @@
 #include "comm/group.h"
 #include "core/random.h"
 #include "engine/replica.h"
+#include "store/persistence.h"
 
 namespace disttrain {
 
@@ -28,7 +29,7 @@ class Compressor {
   std::vector<TensorRows> tensors();
 
   // On another number of workers, the saved residuals are dealt out, so that none is lost.
-  void restore(const Checkpoint& checkpoint);
+  void restore(const RowSource& source);
 
  private:
   struct State {

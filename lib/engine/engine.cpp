@@ -20,6 +20,7 @@ Engine::Engine(const Graph& graph, const Plan& plan, const Origin& origin, Group
       plan_(plan),
       rule_(origin.rule),
       workers_(groups.workers),
+      disk_(plan, plan.servers > 0 ? groups.cluster : groups.workers),
       servers_(graph.parameters, plan, groups.cluster, groups.host),
       replica_(graph, plan),
       compressor_(graph, plan, replica_, workers_, origin.seed),
@@ -27,8 +28,11 @@ Engine::Engine(const Graph& graph, const Plan& plan, const Origin& origin, Group
       holdings_(graph.parameters.size()),
       readable_(graph.parameters.size()),
       outgoing_(plan.workers) {
-  for (const Piece piece : plan.worker_pieces(workers_.rank())) hold(piece, origin);
-  if (origin.checkpoint != nullptr) compressor_.restore(*origin.checkpoint);
+  for (const Piece piece : plan.worker_pieces(workers_.rank())) hold(piece);
+  disk_.read(origin, graph.parameters, [&](const RowSource& source) {
+    fill(rule_, source);
+    compressor_.restore(source);
+  });
   for (int worker = 0; worker < plan.workers; ++worker) {
     sharded_.push_back(plan.sharded_pieces(worker));
     sent_.push_back(plan.worker_pieces(worker));
@@ -46,7 +50,7 @@ std::vector<int> Engine::bucketed() const {
   return parameters;
 }
 
-void Engine::hold(Piece piece, const Origin& origin) {
+void Engine::hold(Piece piece) {
   const Parameter& parameter = graph_.parameters[piece.parameter];
   auto& holding = holdings_[piece.parameter];
   if (!parameter.is_table()) {
@@ -66,7 +70,12 @@ void Engine::hold(Piece piece, const Origin& origin) {
           {reinterpret_cast<float*>(part.data()), holding->memory(0).stride});
     }
   }
-  start_holding(*holding, origin);
+}
+
+void Engine::fill(Rule rule, const RowSource& source) {
+  for (const auto& holding : holdings_) {
+    if (holding) fill_holding(*holding, rule, source);
+  }
 }
 
 void Engine::fetch(std::span<const Batch> passes, int64_t step) {
@@ -187,11 +196,9 @@ void Engine::share_buffers() {
 }
 
 void Engine::load(const fs::path& folder) {
-  servers_.load(folder);
-  const Checkpoint checkpoint(folder);
-  for (const auto& holding : holdings_) {
-    if (holding) load_weights(*holding, checkpoint);
-  }
+  servers_.request_load(folder);
+  disk_.read(folder, [&](const RowSource& source) { fill(Rule::sgd, source); });
+  servers_.take_replies();
   shards_changed_ = true;
   workers_.barrier();
 }
@@ -203,9 +210,8 @@ std::vector<std::string> Engine::save(const fs::path& folder) {
     if (!holding || (holding->piece().parts == 1 && workers_.rank() != 0)) continue;  // a replica
     std::ranges::copy(tensors_of(*holding, rule_), std::back_inserter(tensors));
   }
-  const fs::path path = folder / fmt::format("worker-{}.safetensors", workers_.rank());
-  const std::string own = tensors.empty() ? "" : write_shard(path, tensors);
-  std::vector<std::string> entries = servers_.take_saved();
+  const std::string own = disk_.write(folder, tensors);
+  std::vector<std::string> entries = servers_.take_replies();
   for (MessageReader& message : workers_.allgather(Message().add(own))) {
     if (std::string entry = message.text(); !entry.empty()) entries.push_back(std::move(entry));
   }

@@ -9,7 +9,7 @@
 #include "engine/replica.h"
 #include "ops/loss.h"
 #include "ps/client.h"
-#include "store/persistence.h"
+#include "store/chief_disk.h"
 
 namespace disttrain {
 
@@ -61,7 +61,8 @@ class Engine {
 
  private:
   std::vector<int> bucketed() const;
-  void hold(Piece piece, const Origin& origin);
+  void hold(Piece piece);
+  void fill(Rule rule, const RowSource& source);
   void fetch_from_workers();
   float agree_on_clip();
   bool is_table(Piece piece) const { return graph_.parameters[piece.parameter].is_table(); }
@@ -71,6 +72,7 @@ class Engine {
   const Plan& plan_;
   Rule rule_;
   Group& workers_;
+  ChiefDisk disk_;
   ServerClient servers_;
   Replica replica_;
   Compressor compressor_;

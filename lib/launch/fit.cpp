@@ -91,7 +91,8 @@ std::vector<int64_t> splits_of(const Job& job, int64_t cores) {
 Estimate fit(Job& job, const Machine& machine, const Checkpoint* resumed) {
   const ClusterSettings given = job.settings.cluster;
   const auto hosts = static_cast<int>(machine.hosts);
-  const Plan alone = job.settings.strategy->plan(job.graph.parameters, 1, hosts);
+  const Plan alone =
+      job.settings.strategy->plan(job.graph.parameters, hosts, Hosts::evenly(hosts, hosts));
   const int64_t cores =
       machine.cores_per_host - (alone.dedicated_servers ? divide_up(alone.servers, hosts) : 0);
   if (cores < 1) {

@@ -2,15 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "comm/rendezvous.h"
 #include "config/describe.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "launch/attempt.h"
 #include "launch/claim.h"
 #include "launch/fit.h"
-#include "launch/measure.h"
-#include "launch/rank.h"
-#include "launch/supervisor.h"
 #include "report/progress_bar.h"
 #include "train/compatibility.h"
 #include "train/progress.h"
@@ -18,32 +15,7 @@
 namespace disttrain {
 namespace {
 
-std::vector<RankSpec> rank_specs(const Job& job, const Cores& cores) {
-  const auto environment = [](int64_t count) {
-    // Idle OpenMP threads would otherwise spin for 200 ms, on cores that servers need.
-    return std::vector{fmt::format("OMP_NUM_THREADS={}", count),
-                       fmt::format("MKL_NUM_THREADS={}", count), std::string("KMP_BLOCKTIME=1")};
-  };
-  Cores shared = cores;
-  if (job.plan.dedicated_servers) shared.physical.resize(cores.physical.size() - job.plan.servers);
-  const int64_t threads = job.settings.cluster.threads.value_or(1);
-  std::vector<RankSpec> specs;
-  for (int worker = 0; worker < job.plan.workers; ++worker) {
-    specs.push_back(
-        {"worker", worker, shared.for_worker(worker, job.plan.workers), environment(threads)});
-  }
-  // A server works while the workers wait for it, so by default it may use any of their cores.
-  for (int server = 0; server < job.plan.servers; ++server) {
-    const Cpus cpus =
-        job.plan.dedicated_servers ? cores.physical[shared.physical.size() + server] : cores.all();
-    specs.push_back({"server", server, cpus, environment(1)});
-  }
-  if (job.settings.cluster.evaluator)
-    specs.push_back({"evaluator", 0, cores.all(), environment(threads)});
-  return specs;
-}
-
-void print_header(const Job& job, const Cores& cores) {
+void print_header(const Job& job, Crew& crew, const Arrangement& arrangement) {
   const Settings& settings = job.settings;
   std::string splits;
   for (const Split split : {Split::train, Split::validation, Split::test}) {
@@ -56,10 +28,21 @@ void print_header(const Job& job, const Cores& cores) {
   log::info("data      {}{}; batches of {}", settings.dataset.type, splits,
             with_commas(job.batch_size));
   job.data.print_remarks();
+  const char* wire = gloo                          ? "Gloo"
+                     : job.plan.hosts.count() == 1 ? "shared memory"
+                     : job.plan.is_layered()       ? "shared memory and Gloo"
+                                                   : "Gloo";
   log::info("strategy  {}, {}{} on {}, over {}", settings.strategy.type,
             counted(job.plan.workers, "worker"),
             job.plan.servers > 0 ? " and " + counted(job.plan.servers, "server") : "",
-            counted(cores.budget, "core"), gloo ? "Gloo" : "shared memory");
+            crew.is_alone() ? counted(Cores::detect().budget, "core")
+                            : counted(job.plan.hosts.count(), "host"),
+            wire);
+  if (!crew.is_alone()) {
+    const NodeInfo& own = crew.members()[0].info;
+    log::info("node 0 runs {}, on {} of {}", arrangement.duties[0].describe(), own.address,
+              own.name);
+  }
   log::info("output    {}", settings.output.string());
 }
 
@@ -95,79 +78,98 @@ fs::path find_start(const Job& job, const RunFolder& folder) {
 
 class Attempts {
  public:
-  Attempts(Job& job, const Cores& cores, const File& lock, int64_t trial_warmup)
+  // Any plan that cannot run is refused here, before the run has a folder.
+  Attempts(Job& job, Crew& crew)
       : job_(job),
-        folder_{job.settings.output},
-        specs_(rank_specs(job, cores)),
-        lock_(lock),
-        trial_warmup_(trial_warmup) {}
+        crew_(crew),
+        given_(job.settings.cluster),
+        arrangement_(arrange(job, crew, given_, nullptr)) {
+    prepare_others(job, crew);
+  }
 
   // Only a lost rank is worth another attempt: an error that a rank reports would just repeat.
-  Launched run(fs::path start) {
+  Launched run(fs::path start, const File& lock) {
+    const RunFolder folder{job_.settings.output};
+    Supervisor& supervisor = *supervisor_;
     for (int64_t fruitless = 0;; ++fruitless) {
       try {
-        return attempt(start);
+        if (job_.restarts > first_restarts_) prepare_others(job_, crew_);
+        write_status(job_, "running");
+        const auto [signal, saved] =
+            run_attempt(job_, crew_, arrangement_, supervisor, start, lock.descriptor());
+        if (!saved) write_status(job_, "interrupted");
+        ProgressLine::clear();
+        const bool interrupted = read_json(folder.summary()).at("status") == "interrupted";
+        return {interrupted || job_.trial_warmup > 0 ? signal : 0, supervisor.peak_memory()};
       } catch (const RankLost& error) {
         ProgressLine::clear();
-        if (supervisor_.stop_signal() != 0) throw;
-        const fs::path before = std::exchange(start, find_start(job_, folder_));
+        if (supervisor.stop_signal() != 0) throw;
+        const fs::path before = std::exchange(start, find_start(job_, folder));
         if (start != before) fruitless = 0;
         const int64_t allowed = job_.settings.cluster.max_restarts;
-        if (fruitless >= allowed) throw;
+        if (fruitless >= allowed || !crew_.can_mend()) throw;
         log::warning("{}. Starting again ({} of {})", error.what(), fruitless + 1, allowed);
         ++job_.restarts;
+        if (crew_.mend()) settle(start, /*is_changed=*/true);
       }
     }
   }
 
- private:
-  Launched attempt(const fs::path& start) {
-    write_status(job_, "running");
-    const Rendezvous rendezvous = Rendezvous::serve();
-    const Board board(static_cast<int>(specs_.size()),
-                      write_orders(job_, {start, rendezvous.port(), trial_warmup_}));
-    if (!supervisor_.run(specs_, board, lock_.descriptor(),
-                         job_.settings.cluster.timeout_seconds)) {
-      write_status(job_, "interrupted");
+  // Fixes the plan for a start, and writes it down.
+  void settle(const fs::path& start, bool is_changed = false) {
+    if (is_changed) given_.workers.reset();
+    if (!is_changed) {
+      first_restarts_ = job_.restarts;
+      supervisor_ = std::make_unique<Supervisor>();  // from here on, a signal means "save"
     }
-    ProgressLine::clear();
-    const bool interrupted = read_json(folder_.summary()).at("status") == "interrupted";
-    return {interrupted || trial_warmup_ > 0 ? board.stop_signal() : 0, supervisor_.peak_memory()};
+    if (!start.empty() || is_changed) {
+      const std::optional<Checkpoint> resumed =
+          start.empty() ? std::nullopt : std::optional(Checkpoint(start));
+      arrangement_ = arrange(job_, crew_, given_, resumed ? &*resumed : nullptr);
+    }
+    // What a launcher or a host list decides is decided again at each start.
+    Settings written = job_.settings;
+    if (!job_.hosts.of_workers.empty()) written.cluster = given_;
+    const RunFolder folder{job_.settings.output};
+    write_json(folder.config(), write_options(written));
+    write_json(folder.plan(), describe_plan(job_, arrangement_.estimate));
+    print_header(job_, crew_, arrangement_);
   }
 
+ private:
   Job& job_;
-  RunFolder folder_;
-  std::vector<RankSpec> specs_;
-  const File& lock_;
-  int64_t trial_warmup_;
-  Supervisor supervisor_;
+  Crew& crew_;
+  ClusterSettings given_;
+  Arrangement arrangement_;
+  int64_t first_restarts_ = 0;
+  std::unique_ptr<Supervisor> supervisor_;
 };
+
+// A requeued job that began again from nothing would lose its run in silence.
+void check_requeue(const RunFolder& folder) {
+  const char* restarts = std::getenv("SLURM_RESTART_COUNT");
+  if (restarts == nullptr || std::string_view(restarts) == "0" || folder.holds_run()) return;
+  throw InputError(
+      "Slurm has requeued this job, but there is no run in {}. The output must be on a disk that "
+      "lasts, and that every node can see. "
+      "To start afresh, submit a new job",
+      folder.path.string());
+}
 
 }  // namespace
 
-Launched launch(Job& job, const LaunchOptions& options) {
+Launched launch(Job& job, Crew& crew, bool resuming) {
   Settings& settings = job.settings;
-  const Cores cores = Cores::detect();
-  const Machine machine = this_machine(cores, settings.cluster.uses_gloo());
-  Estimate estimate = fit(job, machine);
-  check_memory(job, estimate, machine);
+  if (job.trial_warmup == 0) check_requeue({settings.output});
+  Attempts attempts(job, crew);
   if (settings.output.empty()) settings.output = new_run_folder(settings.model.type);
   const RunFolder folder{settings.output};
-  const File lock = claim(folder, options.resuming);
+  const File lock = claim(folder, resuming);
   const fs::path start = find_start(job, folder);
-  if (!start.empty()) {
-    const Checkpoint resumed(start);
-    estimate = fit(job, machine, &resumed);
-    check_memory(job, estimate, machine);
-  }
   job.restarts = earlier_restarts(folder);
-
-  Attempts attempts(job, cores, lock, options.trial_warmup);
-  write_json(folder.config(), write_options(settings));
-  write_json(folder.plan(), describe_plan(job, estimate));
-  print_header(job, cores);
+  attempts.settle(start);
   try {
-    return attempts.run(start);
+    return attempts.run(start, lock);
   } catch (const std::exception& error) {
     ProgressLine::clear();
     try {

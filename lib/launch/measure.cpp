@@ -34,7 +34,7 @@ double best_seconds(int tries, const std::function<void()>& action) {
 Link measure_link(Wire wire) {
   const Rendezvous host = Rendezvous::serve();
   const auto rank = [&](int index) {
-    const Rendezvous rendezvous = Rendezvous::connect(host.port());
+    const Rendezvous rendezvous = Rendezvous::connect(host.endpoint());
     Group group = rendezvous.join("measure", index, 2, wire);
     const auto round_seconds = [&](size_t bytes, int rounds) {
       const std::vector<std::byte> payload(bytes);
@@ -86,26 +86,44 @@ std::string processor_name() {
   return line;
 }
 
-}  // namespace
-
-Machine this_machine(const Cores& cores, bool gloo) {
+// Reads what was measured before; or else calls `measure_anew`, which sets it, and writes it down.
+void keep(Configurable& measured, const std::string& name, bool afresh,
+          const std::function<void()>& measure_anew) {
   const fs::path folder = cache_folder() / "machines";
-  const fs::path path = folder / fmt::format("{}-{}-{}.json", Checksum::of_text(processor_name()),
-                                             cores.budget, gloo ? "gloo" : "shm");
+  const fs::path path = folder / (name + ".json");
   make_folders(folder);
   const File lock(folder / "lock", O_WRONLY | O_CREAT);
   lock.lock(/*wait=*/true);
-  Machine machine;
   try {
-    read_options(Document(path), machine);
-  } catch (const InputError&) {  // absent, or damaged
-    machine = measure(gloo);
-    write_json(path, write_options(machine));
+    if (!afresh) return read_options(Document(path), measured);
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): absent, or damaged
   }
+  measure_anew();
+  write_json(path, write_options(measured));
+}
+
+}  // namespace
+
+Machine this_machine(const Cores& cores, bool gloo) {
+  Machine machine;
+  keep(machine,
+       fmt::format("{}-{}-{}", Checksum::of_text(processor_name()), cores.budget,
+                   gloo ? "gloo" : "shm"),
+       false, [&] { machine = measure(gloo); });
   machine.cores_per_host = cores.budget;
-  const auto installed = static_cast<double>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
-  machine.memory_gb = 1e-9 * std::min(installed, memory_limit().value_or(installed));
+  machine.memory_gb = usable_memory_gb();
   return machine;
+}
+
+Link kept_link(const std::string& key, bool afresh, const std::function<Link()>& measure_anew) {
+  Link link = Machine().network;
+  keep(link, "link-" + Checksum::of_text(key), afresh, [&] { link = measure_anew(); });
+  return link;
+}
+
+double usable_memory_gb() {
+  const auto installed = static_cast<double>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  return 1e-9 * std::min(installed, memory_limit().value_or(installed));
 }
 
 }  // namespace disttrain

@@ -9,4 +9,9 @@ namespace disttrain {
 // user's cache, so that the same config gets the same plan, and so the same bits, every time.
 Machine this_machine(const Cores& cores, bool gloo);
 
+// Likewise a link between hosts, which is kept under `key`.
+Link kept_link(const std::string& key, bool afresh, const std::function<Link()>& measure_anew);
+
+double usable_memory_gb();
+
 }  // namespace disttrain

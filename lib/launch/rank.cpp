@@ -13,6 +13,7 @@
 #include "launch/signals.h"
 #include "ps/server.h"
 #include "train/evaluator.h"
+#include "train/far_evaluator.h"
 #include "train/trainer.h"
 #include "train/warm_start.h"
 #include "train/weights_file.h"
@@ -64,55 +65,82 @@ void start_heartbeat(const Board& board, Board::Slot& slot) {
 Job job_from(const Json& orders, Catalogues catalogues) {
   Job job(Settings::read(Document(orders.at("config"), "config.json"), catalogues),
           {std::make_shared<Arrays>(orders.at("data").get<std::string>()), orders.at("data_xxh3")});
+  const Json& hosts = orders.at("hosts");
+  job.hosts = {hosts.at(0), hosts.at(1), hosts.at(2)};
   job.place(orders.at("workers"), static_cast<int>(job.settings.cluster.threads.value_or(1)));
   job.plan.placements.clear();
   for (const Json& each : orders.at("placements"))
     job.plan.placements.push_back({each[0], each[1], each[2]});
   job.restarts = orders.at("restarts");
+  job.trial_warmup = orders.at("trial_warmup");
   return job;
 }
 
 Groups join_groups(const Job& job, const Rendezvous& rendezvous, int rank) {
   const Plan& plan = job.plan;
   const Wire wire = job.settings.cluster.uses_gloo() ? Wire::gloo : Wire::shared_memory;
+  std::vector<int> hosts;
+  for (int each = 0; each < plan.workers + plan.servers; ++each)
+    hosts.push_back(plan.host_of(each));
   Groups groups;
-  if (plan.servers > 0)
-    groups.cluster = rendezvous.join("cluster", rank, plan.workers + plan.servers, wire);
+  if (plan.servers > 0) groups.cluster = rendezvous.join("cluster", rank, hosts, wire);
   if (rank >= plan.workers) return groups;
-  groups.workers = rendezvous.join("workers", rank, plan.workers, wire);
-  if (plan.servers > 0 && plan.traffic.local_proxy) {
-    groups.host = rendezvous.join("host", rank, plan.workers, Wire::shared_memory);
-  }
+
+  hosts.resize(plan.workers);
+  groups.workers = rendezvous.join("workers", rank, hosts, wire);
+  if (plan.servers == 0 || !plan.traffic.local_proxy) return groups;
+  const auto neighbours = [&](int before) {
+    return static_cast<int>(std::count(hosts.begin(), hosts.begin() + before, hosts[rank]));
+  };
+  groups.host = rendezvous.join(fmt::format("host-{}", hosts[rank]), neighbours(rank),
+                                neighbours(plan.workers), Wire::shared_memory);
   return groups;
+}
+
+// Only ranks on the chief's host open its files.
+Origin origin_of(const Job& job, const Json& orders, int rank) {
+  const std::string checkpoint = orders.at("checkpoint");
+  const std::string earlier = orders.at("warm_start");
+  Origin origin{
+      .rule = job.settings.optimizer->rule(),
+      .seed = Random(job.settings.seed),
+      .has_files = !checkpoint.empty() || !earlier.empty() || !job.settings.model->weights.empty(),
+      .steps_done = orders.at("progress").at("step")};
+  if (!origin.has_files || job.plan.host_of(rank) != job.plan.host_of(0)) return origin;
+  if (!checkpoint.empty()) {
+    origin.files = rows_of(Checkpoint(checkpoint));
+  } else if (!earlier.empty()) {
+    origin.files =
+        first_rows(job.graph.parameters, origin.seed,
+                   std::bind_front(&WarmStart::read, WarmStart(job, Checkpoint(earlier))));
+  } else {
+    origin.files =
+        first_rows(job.graph.parameters, origin.seed,
+                   [file = std::make_shared<WeightsFile>(job)](
+                       const Parameter&, const TensorRows& wanted) { file->read(wanted); });
+  }
+  return origin;
+}
+
+Rendezvous meet(const Json& orders) {
+  return Rendezvous::connect(Endpoint::parse(orders.at("rendezvous")), orders.at("address"));
 }
 
 [[noreturn]] void train_or_serve(const Job& job, const Json& orders, int rank,
                                  const Supervision& supervision) {
-  std::optional<Checkpoint> checkpoint;
-  Origin origin{job.settings.optimizer->rule(), Random(job.settings.seed)};
-  if (const std::string path = orders.at("checkpoint"); !path.empty()) {
-    origin.checkpoint = &checkpoint.emplace(path);
-    origin.steps_done = Progress::of(*checkpoint).step;
-  } else if (const std::string earlier = orders.at("warm_start"); !earlier.empty()) {
-    const WarmStart start(job, Checkpoint(earlier));
-    origin.overlay = std::bind_front(&WarmStart::read, start);
-    origin.earlier_steps = start.steps();
-  } else if (!job.settings.model->weights.empty()) {
-    origin.overlay = [file = std::make_shared<WeightsFile>(job)](
-                         const Parameter&, const TensorRows& wanted) { file->read(wanted); };
-  }
-  const Rendezvous rendezvous = Rendezvous::connect(orders.at("port"));
+  Origin origin = origin_of(job, orders, rank);
+  const Rendezvous rendezvous = meet(orders);
   Groups groups = join_groups(job, rendezvous, rank);
   if (rank >= job.plan.workers) {
     Server server(job.graph.parameters, job.plan, origin, groups.cluster);
-    checkpoint.reset();  // its files may be pruned, and should then free their space
+    origin.files = {};  // they may be pruned, and should then free their space
     supervision.enter(Phase::serving);
     server.serve();
   } else {
-    Trainer trainer(job, origin, groups, supervision);
-    checkpoint.reset();
-    const int64_t warmup = orders.at("trial_warmup");
-    warmup > 0 ? trainer.run_trial(warmup) : trainer.run();
+    Trainer trainer(job, origin, Progress::from(orders.at("progress")), orders.at("metrics_bytes"),
+                    groups, supervision);
+    origin.files = {};
+    job.trial_warmup > 0 ? trainer.run_trial(job.trial_warmup) : trainer.run();
   }
   // A rank that closed its connections early would look like a failure to the others.
   supervision.enter(Phase::finishing);
@@ -120,55 +148,86 @@ Groups join_groups(const Job& job, const Rendezvous& rendezvous, int rank) {
   ::_exit(0);
 }
 
-[[noreturn]] void evaluate_beside(const Job& job, const Supervision& supervision) {
+void watch(const Job& job, const Supervision& supervision, const Scorer& elsewhere = {}) {
+  const auto report = [](const Json& event) {
+    ProgressLine::clear();
+    log::info("evaluator {}", describe_evaluation(event));
+  };
+  watch_run(job, {job.settings.output}, held_out_split(job), supervision.wants_stop, report,
+            elsewhere);
+}
+
+[[noreturn]] void evaluate_beside(const Job& job, const Json& orders, const std::string& role,
+                                  const Supervision& supervision) {
   supervision.enter(Phase::evaluating);
-  watch_run(job, {job.settings.output}, held_out_split(job), supervision.wants_stop,
-            [](const Json& event) {
-              ProgressLine::clear();
-              log::info("evaluator   {}", describe_evaluation(event));
-            });
+  if (role == "evaluator") {
+    watch(job, supervision);
+    ::_exit(0);
+  }
+  const Rendezvous rendezvous = meet(orders);
+  Group pair = rendezvous.join("evaluation", role == "librarian" ? 0 : 1, 2, Wire::gloo);
+  if (pair.rank() == 0) {
+    watch(job, supervision, far_scorer(pair));
+    dismiss_far_scorer(pair);
+  } else {
+    score_for_chief(job, pair, supervision.wants_stop);
+  }
+  rendezvous.barrier("evaluated", 2);
   ::_exit(0);
 }
 
 }  // namespace
 
-std::string write_orders(const Job& job, const Orders& orders) {
-  Json placements = Json::array();
-  for (const Placement& each : job.plan.placements)
-    placements.push_back({each.kind, each.first_holder, each.parts});
-  return Json{{"config", write_options(job.settings)},
-              {"workers", job.plan.workers},
-              {"servers", job.plan.servers},
-              {"placements", placements},
+Json common_orders(const Job& job, const fs::path& checkpoint, const Endpoint& rendezvous) {
+  const Plan& plan = job.plan;
+  Json orders{{"config", write_options(job.settings)},
+              {"workers", plan.workers},
+              {"hosts", Json::array({plan.hosts.of_workers, plan.hosts.for_servers,
+                                     plan.hosts.has_server_tasks})},
               {"restarts", job.restarts},
-              {"data", job.data.arrays->lasting_path().string()},
+              {"trial_warmup", job.trial_warmup},
+              {"rendezvous", rendezvous.text()},
+              {"checkpoint", checkpoint.string()},
               {"warm_start", job.warm_start ? job.warm_start->checkpoint.folder().string() : ""},
-              {"data_xxh3", job.data.checksum},
-              {"checkpoint", orders.checkpoint.string()},
-              {"port", orders.rendezvous_port},
-              {"trial_warmup", orders.trial_warmup}}
-      .dump();
+              {"progress", Progress().to_json()},
+              {"metrics_bytes", 0}};
+  for (const Placement& each : plan.placements)
+    orders["placements"].push_back({each.kind, each.first_holder, each.parts});
+  if (!checkpoint.empty()) {
+    const Checkpoint resumed(checkpoint);
+    for (const char* key : {"progress", "metrics_bytes"}) orders[key] = resumed.state().at(key);
+  } else if (job.warm_start) {
+    orders["progress"] =
+        Progress{.earlier_steps = WarmStart(job, job.warm_start->checkpoint).steps()}.to_json();
+  }
+  return orders;
 }
 
-void run_rank(std::string_view role, int index, int board_descriptor, Catalogues catalogues) {
+std::string node_orders(Json orders, const Job& job, const std::string& address) {
+  orders["config"]["dataset"] = write_options(job.settings)["dataset"];  // with this node's paths
+  orders.update({{"data", job.data.arrays->lasting_path().string()},
+                 {"data_xxh3", job.data.checksum},
+                 {"address", address}});
+  return orders.dump();
+}
+
+void run_rank(const RankArguments& arguments, Catalogues catalogues) {
   ::prctl(PR_SET_NAME, "disttrain");
-  const Board board{Descriptor(board_descriptor)};
-  const Json orders = Json::parse(board.orders());
-  int rank = index;  // workers, then servers, then the evaluator
-  if (role != "worker") rank += orders.at("workers").get<int>();
-  if (role == "evaluator") rank += orders.at("servers").get<int>();
-  last_words = {&board, rank};
+  const Board board{Descriptor(arguments.board_descriptor)};
+  last_words = {&board, arguments.slot};
   std::set_terminate(post_failure);
-  Board::Slot& slot = board.slot(rank);
+  Board::Slot& slot = board.slot(arguments.slot);
   start_heartbeat(board, slot);
   const Supervision supervision{[&] { return board.stop_signal() != 0; },
                                 [&](Phase phase) { slot.phase = phase; }};
 
+  const Json orders = Json::parse(board.orders());
   const Job job = job_from(orders, catalogues);
-  prepare_to_compute(role == "server" ? 1
-                                      : static_cast<int>(job.settings.cluster.threads.value_or(1)));
-  if (role == "evaluator") evaluate_beside(job, supervision);
-  train_or_serve(job, orders, rank, supervision);
+  prepare_to_compute(arguments.threads);
+  if (arguments.role == "worker") train_or_serve(job, orders, arguments.index, supervision);
+  if (arguments.role == "server")
+    train_or_serve(job, orders, job.plan.workers + arguments.index, supervision);
+  evaluate_beside(job, orders, arguments.role, supervision);
 }
 
 }  // namespace disttrain

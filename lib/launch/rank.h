@@ -1,24 +1,27 @@
 #pragma once
 
-#include <string>
-
+#include "comm/address.h"
 #include "train/job.h"
 
 namespace disttrain {
 
-struct Orders {
-  fs::path checkpoint;  // empty for a fresh start
-  int rendezvous_port;
-  int64_t trial_warmup = 0;  // above 0 for a trial, which neither scores nor saves
+// What every rank of an attempt needs to know. `checkpoint` is empty for a fresh start.
+Json common_orders(const Job& job, const fs::path& checkpoint, const Endpoint& rendezvous);
+
+// With what is one node's own, as text for its ranks.
+std::string node_orders(Json orders, const Job& job, const std::string& address);
+
+struct RankArguments {
+  std::string
+      role;  // worker, server or evaluator; or the evaluator's two halves, librarian and scorer
+  int index;
+  int threads;
+  int board_descriptor;
+  int slot;
 };
 
-// All that a rank needs to know, as text.
-std::string write_orders(const Job& job, const Orders& orders);
-
-// The whole life of a rank, whose role is "worker", "server" or "evaluator". No exception may be
-// caught around it: a failure is posted on the board from where it was thrown, before unwinding can
-// free what other threads still use.
-[[noreturn]] void run_rank(std::string_view role, int index, int board_descriptor,
-                           Catalogues catalogues);
+// The whole life of a rank. No exception may be caught around it: a failure is posted on the board
+// from where it was thrown, before unwinding can free what other threads still use.
+[[noreturn]] void run_rank(const RankArguments& arguments, Catalogues catalogues);
 
 }  // namespace disttrain

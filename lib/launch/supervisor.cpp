@@ -15,6 +15,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/stopwatch.h"
+#include "launch/arguments.h"
 #include "launch/signals.h"
 #include "launch/watchdog.h"
 #include "report/progress_bar.h"
@@ -28,14 +29,6 @@ constexpr double same_signal_seconds = 0.1;
 // How long a rank's death may lag behind the broken connections that it causes.
 constexpr double cause_seconds = 2;
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 std::vector<std::string> environment_with(const std::vector<std::string>& settings) {
   std::vector<std::string> environment = settings;
   for (char** variable = environ; *variable != nullptr; ++variable) {
@@ -47,12 +40,14 @@ std::vector<std::string> environment_with(const std::vector<std::string>& settin
   return environment;
 }
 
-pid_t spawn(const RankSpec& spec, const Board& board, const Descriptor& held) {
-  std::vector<std::string> arguments{"disttrain", "rank", spec.role, std::to_string(spec.index),
-                                     std::to_string(board.descriptor().get())};
-  std::vector<std::string> environment = environment_with(spec.environment);
-  const std::vector<char*> argv = pointers_to(arguments);
-  const std::vector<char*> envp = pointers_to(environment);
+pid_t spawn(const RankSpec& spec, const Board& board, size_t slot, const Descriptor& held) {
+  const Arguments arguments({"disttrain", "rank", spec.role, std::to_string(spec.index),
+                             std::to_string(spec.threads), std::to_string(board.descriptor().get()),
+                             std::to_string(slot)});
+  // Idle OpenMP threads would otherwise spin for 200 ms, on cores that servers need.
+  const Arguments environment(
+      environment_with({fmt::format("OMP_NUM_THREADS={}", spec.threads),
+                        fmt::format("MKL_NUM_THREADS={}", spec.threads), "KMP_BLOCKTIME=1"}));
   cpu_set_t mask;
   CPU_ZERO(&mask);
   for (const int cpu : spec.cpus) CPU_SET(cpu, &mask);
@@ -67,7 +62,7 @@ pid_t spawn(const RankSpec& spec, const Board& board, const Descriptor& held) {
   ::sched_setaffinity(0, sizeof mask, &mask);
   ::fcntl(board.descriptor().get(), F_SETFD, 0);
   ::fcntl(held.get(), F_SETFD, 0);
-  ::execve("/proc/self/exe", argv.data(), envp.data());
+  ::execve("/proc/self/exe", arguments.pointers(), environment.pointers());
   ::_exit(127);
 }
 
@@ -86,11 +81,13 @@ Supervisor::Supervisor() : signals_(stop_signals()) {
   block_signals(signals_);
 }
 
-bool Supervisor::run(const std::vector<RankSpec>& specs, const Board& board, const Descriptor& held,
-                     double timeout_seconds) {
+Supervisor::Outcome Supervisor::run(const std::vector<RankSpec>& specs, const Board& board,
+                                    const Descriptor& held, double timeout_seconds,
+                                    const Others& others) {
   ranks_.clear();
   for (const RankSpec& spec : specs) {
-    ranks_.push_back({fmt::format("{} {}", spec.role, spec.index), spawn(spec, board, held)});
+    ranks_.push_back(
+        {fmt::format("{} {}", spec.role, spec.index), spawn(spec, board, ranks_.size(), held)});
   }
   Watchdog watchdog(board, timeout_seconds);
   std::optional<Stopwatch> since_request;
@@ -106,16 +103,23 @@ bool Supervisor::run(const std::vector<RankSpec>& specs, const Board& board, con
     } else if (signal == SIGINT && since_request &&
                since_request->seconds() > same_signal_seconds) {
       kill_all();
-      return false;
+      return Outcome::abandoned;
     }
     if (reap()) fail(board);
     std::vector<Watchdog::Watched> running;
     for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
       if (ranks_[rank].running)
-        running.push_back({rank, ranks_[rank].name, specs[rank].role != "evaluator"});
+        running.push_back({rank, ranks_[rank].name,
+                           specs[rank].role == "worker" || specs[rank].role == "server"});
     }
-    if (running.empty()) return true;
-    if (const std::optional<std::string> fault = watchdog.check(running)) {
+    Activity activity = watchdog.activity_of(running);
+    if (!others.look(activity)) {
+      if (reap()) fail(board);
+      kill_all();
+      return Outcome::called_off;
+    }
+    if (running.empty() && !others.are_running()) return Outcome::finished;
+    if (const std::optional<std::string> fault = watchdog.check(running, activity)) {
       kill_all();
       throw RankLost("{}", *fault);
     }
@@ -145,7 +149,7 @@ void Supervisor::fail(const Board& board) {
     for (int index = 0; index < std::ssize(ranks_); ++index) {
       if (blame(index) < blame(first)) first = index;
     }
-    if (blame(first).first < 2) break;
+    if (blame(first).first < 2 || std::ranges::none_of(ranks_, &Rank::running)) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   kill_all();
@@ -153,8 +157,10 @@ void Supervisor::fail(const Board& board) {
   const Board::Slot& slot = board.slot(first);
   if (slot.failure_order == 0)
     throw RankLost("{} (process {}) {}", rank.name, rank.pid, describe_end(rank.status));
-  if (slot.failure_is_effect) throw RankLost("{}: {}", rank.name, slot.failure.data());
-  throw Error("{}: {}", rank.name, slot.failure.data());
+  if (!slot.failure_is_effect) throw Error("{}: {}", rank.name, slot.failure.data());
+  RankLost effect("{}: {}", rank.name, slot.failure.data());
+  effect.is_effect = true;
+  throw RankLost(effect);
 }
 
 void Supervisor::kill_all() {

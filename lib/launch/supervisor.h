@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "core/error.h"
 #include "launch/board.h"
 #include "launch/cores.h"
+#include "launch/watchdog.h"
 
 namespace disttrain {
 
@@ -16,13 +18,15 @@ namespace disttrain {
 class RankLost : public Error {
  public:
   using Error::Error;
+
+  bool is_effect = false;  // it only lost a connection
 };
 
 struct RankSpec {
   std::string role;
   int index;
   Cpus cpus;
-  std::vector<std::string> environment;  // NAME=value, in place of this process's own
+  int threads;
 };
 
 // Starts ranks as copies of this executable, and sees to it that none outlives the job.
@@ -34,10 +38,23 @@ class Supervisor {
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor() { kill_all(); }
 
-  // Returns when all ranks have ended well, or false at a second Ctrl-C. If one fails, ends the
-  // rest and throws the first cause. The ranks keep `held` open while they live.
-  bool run(const std::vector<RankSpec>& specs, const Board& board, const Descriptor& held,
-           double timeout_seconds);
+  enum class Outcome {
+    finished,
+    abandoned,   // at a second Ctrl-C
+    called_off,  // by another node
+  };
+
+  // The job's other nodes. `look` is called a few times a second, adds their activity to that of
+  // this one, and returns false to call the attempt off.
+  struct Others {
+    std::function<bool(Activity&)> look;
+    std::function<bool()> are_running = [] { return false; };
+  };
+
+  // If a rank fails, ends the rest and throws the first cause. The ranks keep `held` open while
+  // they live.
+  Outcome run(const std::vector<RankSpec>& specs, const Board& board, const Descriptor& held,
+              double timeout_seconds, const Others& others);
 
   int stop_signal() const { return stop_signal_; }
   double peak_memory() const { return peak_memory_; }

@@ -21,11 +21,21 @@ double Watchdog::Silence::update(int64_t count, double elapsed) {
   return seconds;
 }
 
-std::optional<std::string> Watchdog::check(const std::vector<Watched>& ranks) {
+Activity Watchdog::activity_of(const std::vector<Watched>& ranks) const {
+  Activity activity;
+  for (const Watched& each : ranks) {
+    const Board::Slot& slot = board_.slot(each.rank);
+    if (each.trains)
+      activity +=
+          {slot.busy_nanoseconds, slot.phase == Phase::saving || slot.phase == Phase::starting};
+  }
+  return activity;
+}
+
+std::optional<std::string> Watchdog::check(const std::vector<Watched>& ranks, Activity activity) {
   // Time in which the supervisor stood still too, as after Ctrl-Z, counts against no one.
   const double elapsed = std::min(since_check_.lap(), 0.25);
-  int64_t work = 0;
-  bool is_excused = true;
+
   std::vector<std::string> phases;
   for (const Watched& each : ranks) {
     const Board::Slot& slot = board_.slot(each.rank);
@@ -37,14 +47,11 @@ std::optional<std::string> Watchdog::check(const std::vector<Watched>& ranks) {
                          name_of(slot.phase), allowed);
     }
     if (!each.trains) continue;
-    work += slot.busy_nanoseconds;
-    if (phases.empty()) is_excused = false;
-    // Waiting for a disk is not a fault, and a restart would not cure it.
-    is_excused = is_excused || slot.phase == Phase::saving || slot.phase == Phase::starting;
     phases.push_back(fmt::format("{} is {}", each.name, name_of(slot.phase)));
   }
   // A frozen rank stalls the others too, and should be named first.
-  if (work_.update(is_excused ? work_.last_count + 1 : work, elapsed) <= timeout_ + 1)
+  if (work_.update(activity.is_excused || phases.empty() ? work_.last_count + 1 : activity.work,
+                   elapsed) <= timeout_ + 1)
     return std::nullopt;
   return fmt::format("no rank has done any work for {:g} s: {}", timeout_, fmt::join(phases, ", "));
 }

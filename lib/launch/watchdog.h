@@ -9,6 +9,18 @@
 
 namespace disttrain {
 
+// Whether some ranks are getting anywhere.
+struct Activity {
+  int64_t work = 0;         // grows while they do
+  bool is_excused = false;  // one may be waiting for a disk, which a restart would not cure
+
+  Activity& operator+=(const Activity& other) {
+    work += other.work;
+    is_excused = is_excused || other.is_excused;
+    return *this;
+  }
+};
+
 // Finds ranks that live but get nowhere. A rank's heart beats on a thread of its own, so work that
 // merely takes long never looks like that.
 class Watchdog {
@@ -21,8 +33,11 @@ class Watchdog {
 
   Watchdog(const Board& board, double timeout_seconds) : board_(board), timeout_(timeout_seconds) {}
 
-  // Call a few times a second with the ranks still running. Returns what is wrong, if anything.
-  std::optional<std::string> check(const std::vector<Watched>& ranks);
+  Activity activity_of(const std::vector<Watched>& ranks) const;
+
+  // Call a few times a second, with the ranks still running here and the activity of the whole job.
+  // Returns what is wrong, if anything.
+  std::optional<std::string> check(const std::vector<Watched>& ranks, Activity activity);
 
  private:
   struct Silence {

@@ -35,13 +35,19 @@ double CostModel::speed_up(double seconds) const {
   return 1 + (threads_ - 1) * 0.8 * seconds / (seconds + threads_ * 50e-6);
 }
 
-// For bytes that are spread evenly over the workers. A host's workers share its network link.
-double CostModel::wire_seconds(const Plan& plan, double bytes, double rounds) const {
+// For bytes that are spread evenly over the pairs of workers, but for sums of `summed` bytes, which
+// go round a ring of the hosts. A host's workers share its network link.
+double CostModel::wire_seconds(const Plan& plan, double bytes, double summed, double rounds) const {
   const double hosts = real(machine_.hosts);
-  const double local =
-      machine_.local.seconds(bytes / plan.workers, rounds * (plan.workers - 1) / hosts);
-  return local +
-         (hosts == 1 ? 0 : machine_.network.seconds(bytes * (hosts - 1) / hosts / hosts, rounds));
+  const double workers = plan.workers;
+  const double neighbours = std::max(0.0, workers / hosts - 1);
+  if (hosts == 1) return machine_.local.seconds(bytes / workers, rounds * neighbours);
+  const double far_share = workers > 1 ? 1 - neighbours / (workers - 1) : 0;
+  const double ring = shared_memory_ ? hosts : workers;
+  const double on_link =
+      (bytes - 2 * (workers - 1) * summed) * far_share / hosts + 2 * summed * (ring - 1) / ring;
+  return machine_.local.seconds(bytes * (1 - far_share) / workers, rounds * neighbours) +
+         machine_.network.seconds(on_link, rounds);
 }
 
 // How many ranks speak to the servers for one step. An asynchronous worker has a step to itself.
@@ -77,7 +83,9 @@ CostModel::Charge CostModel::dense_charge(const Plan& plan, const Parameter& par
     sent = 8 * real(plan.traffic.powersgd_rank) *
            (real(parameter.shape[0]) + size / real(parameter.shape[0]));
   }
-  return {.between_workers = (workers - 1) * sent, .update_seconds = update / speed_up(update)};
+  return {.between_workers = (workers - 1) * sent,
+          .summed = rides || plan.traffic.is_half() ? 0 : sent / 2,
+          .update_seconds = update / speed_up(update)};
 }
 
 CostModel::Charge CostModel::table_charge(const Plan& plan, int table, Placement placement) const {
@@ -129,6 +137,7 @@ Estimate CostModel::estimate(const Plan& plan) const {
   if (plan.traffic.is_stale()) between_workers = 0;
   double rounds = 1 + norms * computation_.norm_rounds + computation_.gather_rounds +
                   (rides ? 0 : 2) + (plan.traffic.clip_norm > 0 ? 1 : 0);
+  double summed = 0;
   double fetch_rounds = 0;
   double to_proxy = 0;
   const double clients = clients_of(plan);
@@ -137,6 +146,7 @@ Estimate CostModel::estimate(const Plan& plan) const {
     const Placement placement = plan.placements[index];
     const Charge own = charge(plan, index, placement, rides);
     between_workers += own.between_workers;
+    summed += own.summed;
     to_proxy += own.to_proxy;
     if (placement.kind == sharded) {
       const bool asks = graph.parameters[index].is_table() && !reads_in_place();
@@ -150,7 +160,7 @@ Estimate CostModel::estimate(const Plan& plan) const {
   }
   rounds += fetch_rounds;
   result.bytes = between_workers + to_proxy;
-  result.communication_seconds = wire_seconds(plan, between_workers, rounds) +
+  result.communication_seconds = wire_seconds(plan, between_workers, summed, rounds) +
                                  machine_.local.seconds(to_proxy / real(machine_.hosts), 0);
 
   // The busiest server sets the pace, and speaks to its clients one by one.
@@ -161,9 +171,13 @@ Estimate CostModel::estimate(const Plan& plan) const {
     busiest.update_seconds = std::max(busiest.update_seconds, server.update_seconds);
   }
   if (plan.servers > 0) {
+    // On several hosts, a server's own host has some of its clients.
+    const double far_share =
+        machine_.hosts > 1 && !plan.hosts.has_server_tasks ? 1 - 1 / real(machine_.hosts) : 1;
     const Link& link = machine_.hosts > 1 ? machine_.network : machine_.local;
     result.communication_seconds +=
-        link.seconds(busiest.with_servers, 2 + plan.servers) + machine_.local.seconds(0, clients);
+        link.seconds(busiest.with_servers * far_share, 2 + plan.servers) +
+        machine_.local.seconds(0, clients);
     result.update_seconds += busiest.update_seconds;
   }
   add_memory(plan, result);
@@ -212,7 +226,8 @@ void CostModel::complete(Plan& plan) const {
   const bool rides = plan.rides_with_vote(workload_.graph.parameters);
   const auto seconds = [&](int index, Placement placement) {
     const Charge own = charge(plan, index, placement, rides);
-    return wire_seconds(plan, own.between_workers, 0) + own.update_seconds / placement.parts;
+    return wire_seconds(plan, own.between_workers, own.summed, 0) +
+           own.update_seconds / placement.parts;
   };
   const auto candidate = [&](bool dense, bool tables, bool to_save_memory) {
     Plan made = plan;

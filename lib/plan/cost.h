@@ -34,10 +34,11 @@ class CostModel {
  private:
   // One parameter's part in a step.
   struct Charge {
-    double between_workers = 0;  // bytes over all workers
-    double with_servers = 0;     // bytes both ways
-    double to_proxy = 0;         // bytes within hosts
-    double update_seconds = 0;   // over all of its holders' parts
+    double between_workers = 0;
+    double summed = 0;        // bytes of gradient that an allreduce sums  // bytes over all workers
+    double with_servers = 0;  // bytes both ways
+    double to_proxy = 0;      // bytes within hosts
+    double update_seconds = 0;  // over all of its holders' parts
   };
 
   Charge charge(const Plan& plan, int index, Placement placement, bool rides) const;
@@ -46,7 +47,7 @@ class CostModel {
   Charge table_charge(const Plan& plan, int table, Placement placement) const;
   int clients_of(const Plan& plan) const;
   bool reads_in_place() const { return shared_memory_ && machine_.hosts == 1; }
-  double wire_seconds(const Plan& plan, double bytes, double rounds) const;
+  double wire_seconds(const Plan& plan, double bytes, double summed, double rounds) const;
   double copy_seconds(double floats) const { return floats * 4e-9 / machine_.core_copy_gb; }
   double speed_up(double seconds) const;
   void add_memory(const Plan& plan, Estimate& estimate) const;

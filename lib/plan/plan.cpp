@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace disttrain {
 namespace {
@@ -41,6 +42,36 @@ bool Traffic::factorises(const Parameter& parameter) const {
   return 2 * powersgd_rank * (rows + parameter.size() / rows) <= parameter.size();
 }
 
+Hosts Hosts::evenly(int workers, int hosts) {
+  Hosts made;
+  for (int host = 0; host < hosts; ++host) {
+    made.of_workers.resize(Range{0, workers}.part(host, hosts).end, host);
+    made.for_servers.push_back(host);
+  }
+  return made;
+}
+
+int Hosts::count() const {
+  std::vector<bool> used(of_workers.empty() ? 0 : std::ranges::max(of_workers) + 1);
+  for (const int host : of_workers) used[host] = true;
+  return std::max(1, static_cast<int>(std::ranges::count(used, true)));
+}
+
+int Plan::host_of(int rank) const {
+  if (hosts.of_workers.empty()) return 0;
+  return rank < workers ? hosts.of_workers[rank]
+                        : hosts.for_servers[(rank - workers) % hosts.for_servers.size()];
+}
+
+std::vector<int> Plan::clients() const {
+  std::vector<int> found;
+  std::set<int> seen;
+  for (int worker = 0; worker < workers; ++worker) {
+    if (seen.insert(host_of(worker)).second || !traffic.local_proxy) found.push_back(worker);
+  }
+  return found;
+}
+
 std::vector<int> Plan::replicated_dense(std::span<const Parameter> parameters) const {
   std::vector<int> found;
   for (int index = static_cast<int>(parameters.size()) - 1; index >= 0; --index) {
@@ -55,7 +86,7 @@ std::vector<int> Plan::replicated_dense(std::span<const Parameter> parameters) c
 bool Plan::rides_with_vote(std::span<const Parameter> parameters) const {
   int64_t floats = 0;
   for (const int index : replicated_dense(parameters)) floats += parameters[index].size();
-  return workers > 1 && traffic.compression == Compression::none &&
+  return workers > 1 && !is_layered() && traffic.compression == Compression::none &&
          floats * (workers - 1) <= 1 << 15;
 }
 

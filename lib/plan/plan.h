@@ -63,6 +63,16 @@ struct Traffic {
   bool factorises(const Parameter& parameter) const;
 };
 
+// Where ranks are, by host number.
+struct Hosts {
+  std::vector<int> of_workers{};   // none if all are on one host
+  std::vector<int> for_servers{};  // which are dealt out to these in turn
+  bool has_server_tasks = false;   // then there is exactly one server for each of those
+
+  static Hosts evenly(int workers, int hosts);
+  int count() const;  // of those with workers
+};
+
 struct Plan {
   int workers = 1;
   int servers = 0;
@@ -70,6 +80,15 @@ struct Plan {
   Traffic traffic{};
   std::vector<Placement> placements{};  // one for each parameter
   std::vector<std::string> reasons{};   // likewise; empty where the cost model is yet to choose
+
+  Hosts hosts{};
+
+  // Ranks are the workers, and then the servers.
+  int host_of(int rank) const;
+  // Whether there are several hosts, of which some have several workers.
+  bool is_layered() const { return hosts.count() > 1 && hosts.count() < workers; }
+  // The workers that speak to the servers: with a proxy, the first of each host.
+  std::vector<int> clients() const;
 
   bool uses(Placement::Kind kind) const;
 

@@ -72,9 +72,9 @@ void Strategy::declare(Options& options) {
   options.add("servers", servers_, "Server processes. By default, one a host.",
               {.min = 1, .max = 4096});
   options.add("dedicated", dedicated_, "Gives each server a core that no worker uses.");
-  options.add("local_proxy", traffic_.local_proxy,
-              "One worker speaks to the servers for all: it sums their gradients first, and shares "
-              "what it pulls.");
+  options.add("local_proxy", local_proxy_,
+              "One worker of each host speaks to the servers for all: it sums their gradients "
+              "first, and shares what it pulls. By default, where there are several hosts.");
   options.add("staleness", traffic_.staleness,
               "How many updates a worker's weights may lag behind. Inexact above 0.",
               {.max = 1000});
@@ -110,13 +110,13 @@ void Strategy::check() const {
   const char* no_servers = "this strategy has no servers";
   refuse(servers_ && !may_use_servers(), "servers", no_servers);
   refuse(dedicated_ && !may_use_servers(), "dedicated", no_servers);
-  refuse(traffic_.local_proxy && !may_use_servers(), "local_proxy", no_servers);
+  refuse(local_proxy_ == true && !may_use_servers(), "local_proxy", no_servers);
   refuse(traffic_.asynchronous && traffic_.staleness > 0, "staleness",
          "asynchronous servers have no bound: choose one of the two");
   refuse(traffic_.is_stale() && !std::ranges::all_of(rules(), needs_servers),
          traffic_.asynchronous ? "asynchronous" : "staleness",
          "this needs every parameter on servers: use ps, ps_load_balancing or partitioned_ps");
-  refuse(traffic_.is_stale() && traffic_.local_proxy, "local_proxy",
+  refuse(traffic_.is_stale() && local_proxy_ == true, "local_proxy",
          "a proxy makes workers wait for one another, which staleness is meant to avoid");
 
   const bool replicates =
@@ -134,7 +134,7 @@ void Strategy::check() const {
          "this needs compression to be powersgd");
 }
 
-Plan Strategy::plan(std::span<const Parameter> parameters, int workers, int hosts) const {
+Plan Strategy::plan(std::span<const Parameter> parameters, int workers, const Hosts& hosts) const {
   Plan plan{.workers = workers,
             .dedicated_servers = dedicated_,
             .traffic = traffic_,
@@ -142,7 +142,11 @@ Plan Strategy::plan(std::span<const Parameter> parameters, int workers, int host
             .reasons = std::vector<std::string>(parameters.size(), "every worker computes it")};
   plan.traffic.bucket_bytes = bucket_bytes_.value_or(traffic_.bucket_bytes);
   plan.traffic.bucket_parameters = chunk_size_.value_or(0);
-  std::vector<int64_t> loads(servers_.value_or(hosts));
+  plan.hosts = hosts;
+  plan.traffic.local_proxy = local_proxy_.value_or(plan.is_layered() && may_use_servers() &&
+                                                   !traffic_.is_stale() && !traffic_.is_half());
+  std::vector<int64_t> loads(hosts.has_server_tasks ? std::ssize(hosts.for_servers)
+                                                    : servers_.value_or(hosts.count()));
   WordMap unused = overrides_;
   for (const int index : largest_first(parameters)) {
     const Parameter& parameter = parameters[index];
@@ -160,7 +164,7 @@ Plan Strategy::plan(std::span<const Parameter> parameters, int workers, int host
       std::erase(unused, *match);
     }
     plan.placements[index] = place(rule, parameter, workers, loads);
-    if (compressed && traffic_.is_half() && traffic_.local_proxy && needs_servers(rule)) {
+    if (compressed && traffic_.is_half() && plan.traffic.local_proxy && needs_servers(rule)) {
       throw OptionError(
           "strategy.local_proxy",
           "a proxy sends exact sums, so {} could not be compressed: choose one of the two",

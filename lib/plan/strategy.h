@@ -31,7 +31,7 @@ class Strategy : public Configurable {
   bool has_dedicated_servers() const { return dedicated_; }
 
   // A pure function of its arguments and the options. By default each host gets a server.
-  Plan plan(std::span<const Parameter> parameters, int workers, int hosts = 1) const;
+  Plan plan(std::span<const Parameter> parameters, int workers, const Hosts& hosts = {}) const;
 
  private:
   std::vector<Rule> rules() const;
@@ -41,6 +41,7 @@ class Strategy : public Configurable {
   WordMap overrides_;
   std::optional<int64_t> servers_;
   bool dedicated_ = false;
+  std::optional<bool> local_proxy_;
   std::optional<int64_t> bucket_bytes_;
   std::optional<int64_t> chunk_size_;
   Traffic traffic_;

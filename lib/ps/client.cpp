@@ -83,17 +83,15 @@ void ServerClient::send_clip(float factor) {
   }
 }
 
-void ServerClient::load(const fs::path& folder) {
+void ServerClient::request_load(const fs::path& folder) {
   send_plain(Request::load, folder.native());
-  for (int server = 0; cluster_.rank() == 0 && server < server_count(); ++server)
-    cluster_.receive(first_server_ + server);
 }
 
 void ServerClient::request_save(const fs::path& folder) {
   send_plain(Request::save, folder.native());
 }
 
-std::vector<std::string> ServerClient::take_saved() {
+std::vector<std::string> ServerClient::take_replies() {
   std::vector<std::string> entries;
   for (int server = 0; cluster_.rank() == 0 && server < server_count(); ++server) {
     entries.push_back(cluster_.receive(first_server_ + server).text());

@@ -31,12 +31,11 @@ class ServerClient {
   double take_squared_norms();
   void send_clip(float factor);
 
-  // Returns on worker 0 when the servers have the checkpoint's weights.
-  void load(const fs::path& folder);
-
-  // In two halves, like a pull. Worker 0 gets the servers' entries for the manifest.
+  // In two halves, like a pull. Worker 0 gets the replies: for a save, the entries for the
+  // manifest.
+  void request_load(const fs::path& folder);
   void request_save(const fs::path& folder);
-  std::vector<std::string> take_saved();
+  std::vector<std::string> take_replies();
 
   int64_t claim(const Claim& claim);
   Staleness drain();

@@ -8,11 +8,19 @@ namespace disttrain {
 
 Server::Server(std::span<const Parameter> parameters, const Plan& plan, const Origin& origin,
                Group& cluster)
-    : plan_(plan), cluster_(cluster), rule_(origin.rule), first_step_(origin.steps_done) {
+    : plan_(plan),
+      cluster_(cluster),
+      disk_(plan, cluster),
+      rule_(origin.rule),
+      first_step_(origin.steps_done) {
   for (const Piece piece : plan.server_pieces(cluster.rank() - plan.workers)) {
     holdings_.push_back(make_holding(parameters[piece.parameter], piece, rule_));
-    start_holding(*holdings_.back(), origin);
   }
+  disk_.read(origin, parameters, [&](const RowSource& source) { fill(rule_, source); });
+}
+
+void Server::fill(Rule rule, const RowSource& source) {
+  for (const auto& holding : holdings_) fill_holding(*holding, rule, source);
 }
 
 void Server::serve() {
@@ -20,17 +28,18 @@ void Server::serve() {
 }
 
 void Server::serve_in_step() {
-  const int clients = plan_.traffic.local_proxy ? 1 : plan_.workers;
-  std::vector<MessageReader> requests(clients);
+  const std::vector<int> clients = plan_.clients();
+  std::vector<MessageReader> requests(clients.size());
   while (true) {
     RequestHeader agreed{};
-    for (int worker = 0; worker < clients; ++worker) {
-      requests[worker] = cluster_.receive(worker);
-      const auto header = requests[worker].value<RequestHeader>();
+    for (size_t client = 0; client < clients.size(); ++client) {
+      const int worker = clients[client];
+      requests[client] = cluster_.receive(worker);
+      const auto header = requests[client].value<RequestHeader>();
       if (worker == 0) agreed = header;
       if (header.request != agreed.request) throw Error("worker {} is out of step", worker);
       agreed.finite &= header.finite;
-      if (header.request == Request::pull) pull(worker, requests[worker]);
+      if (header.request == Request::pull) pull(worker, requests[client]);
     }
     if (agreed.request == Request::push && agreed.finite != 0) push(requests, agreed.update);
     if (agreed.request == Request::save) save(requests[0].text());
@@ -58,9 +67,8 @@ void Server::push(std::span<MessageReader> requests, Update update) {
 }
 
 void Server::load(const fs::path& folder) {
-  const Checkpoint checkpoint(folder);
-  for (const auto& holding : holdings_) load_weights(*holding, checkpoint);
-  cluster_.send(0, {});
+  disk_.read(folder, [&](const RowSource& source) { fill(Rule::sgd, source); });
+  cluster_.send(0, Message().add(std::string_view()));
 }
 
 void Server::save(const fs::path& folder) {
@@ -68,8 +76,7 @@ void Server::save(const fs::path& folder) {
   for (const auto& holding : holdings_) {
     std::ranges::copy(tensors_of(*holding, rule_), std::back_inserter(tensors));
   }
-  const std::string entry = write_shard(
-      folder / fmt::format("server-{}.safetensors", cluster_.rank() - plan_.workers), tensors);
+  const std::string entry = disk_.write(folder, tensors);
   cluster_.send(0, Message().add(entry));
 }
 

@@ -6,7 +6,7 @@
 
 #include "comm/group.h"
 #include "ps/protocol.h"
-#include "store/persistence.h"
+#include "store/chief_disk.h"
 
 namespace disttrain {
 
@@ -27,9 +27,11 @@ class Server {
  private:
   // Answers one request of every client at a time.
   void serve_in_step();
+  void fill(Rule rule, const RowSource& source);
 
   const Plan& plan_;
   Group& cluster_;
+  ChiefDisk disk_;
   Rule rule_;
   int64_t first_step_;
   std::vector<std::unique_ptr<Holding>> holdings_;

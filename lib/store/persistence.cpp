@@ -6,25 +6,36 @@
 
 namespace disttrain {
 
-void start_holding(Holding& holding, const Origin& origin) {
-  const RowView<float> weights = holding.memory(0);
-  if (origin.checkpoint == nullptr)
-    initialize(holding.parameter(), holding.rows(), origin.seed, weights);
-  for (const TensorRows& tensor : tensors_of(holding, origin.rule)) {
-    if (origin.checkpoint == nullptr) {
-      if (origin.overlay) origin.overlay(holding.parameter(), tensor);
-    } else if (tensor.name == holding.parameter().name || origin.checkpoint->has(tensor.name)) {
-      origin.checkpoint->read(tensor);  // what was frozen has no state to read
-    }
-  }
-  if (holding.parameter().is_table()) {
-    prefer_huge_pages(
-        std::as_bytes(std::span(weights.data, holding.rows().count * weights.stride)));
-  }
+RowSource rows_of(const Checkpoint& checkpoint) {
+  return [checkpoint](int /*parameter*/, const TensorRows& wanted) {
+    const bool is_state = wanted.name.find('/') != std::string::npos;
+    if (is_state && !checkpoint.has(wanted.name)) return false;  // what was frozen has none
+    checkpoint.read(wanted);
+    return true;
+  };
 }
 
-void load_weights(Holding& holding, const Checkpoint& checkpoint) {
-  checkpoint.read(tensors_of(holding, Rule::sgd)[0]);
+RowSource first_rows(std::span<const Parameter> parameters, Random seed,
+                     std::function<void(const Parameter&, const TensorRows&)> overlay) {
+  return [=, overlay = std::move(overlay)](int index, const TensorRows& wanted) {
+    if (index < 0) return false;
+    if (index >= std::ssize(parameters) || parameters[index].shape != wanted.shape ||
+        parameters[index].row_width() != wanted.width) {
+      throw Error("another rank asked for a parameter that the model does not have");
+    }
+    const Parameter& parameter = parameters[index];
+    if (wanted.name == parameter.name) initialize(parameter, wanted.rows, seed, wanted.memory);
+    if (overlay) overlay(parameter, wanted);
+    return true;
+  };
+}
+
+void fill_holding(Holding& holding, Rule rule, const RowSource& source) {
+  for (const TensorRows& tensor : tensors_of(holding, rule))
+    source(holding.piece().parameter, tensor);
+  if (!holding.parameter().is_table()) return;
+  const RowView<float> weights = holding.memory(0);
+  prefer_huge_pages(std::as_bytes(std::span(weights.data, holding.rows().count * weights.stride)));
 }
 
 std::vector<TensorRows> tensors_of(Holding& holding, Rule rule) {

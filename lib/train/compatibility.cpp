@@ -9,20 +9,29 @@ namespace {
 
 // Options that a checkpoint does not know were added since, and are not compared.
 void expect_same(const std::string& key, const Json& saved, const Json& given) {
-  // Data that moved is known by its content.
-  if (saved.is_string() && saved.get<std::string>().starts_with('/')) return;
-  if (key == "dataset.path" || key == "model.weights" || key == "dataset.rank_all_items") return;
-  if (saved.is_object() && given.is_object()) {
-    for (const auto& [name, value] : saved.items()) {
-      expect_same(fmt::format("{}.{}", key, name), value, given.value(name, Json()));
-    }
-  } else if (saved != given) {
-    throw InputError("the checkpoint does not match: {} was {}, and is now {}", key, saved.dump(),
-                     given.dump());
-  }
+  const auto found =
+      first_difference(key, saved, given, {"model.weights", "dataset.rank_all_items"});
+  if (found)
+    throw InputError("the checkpoint does not match: {} was {}, and is now {}", found->key,
+                     found->first, found->second);
 }
 
 }  // namespace
+
+std::optional<Difference> first_difference(const std::string& key, const Json& first,
+                                           const Json& second, const Words& ignored) {
+  const bool is_path =
+      key == "dataset.path" || (first.is_string() && first.get<std::string>().starts_with('/'));
+  if (is_path || first == second || std::ranges::count(ignored, key) > 0) return std::nullopt;
+  if (!first.is_object() || !second.is_object())
+    return Difference{key, first.dump(), second.dump()};
+  for (const auto& [name, value] : first.items()) {
+    if (auto found = first_difference(key.empty() ? name : key + "." + name, value,
+                                      second.value(name, Json()), ignored))
+      return found;
+  }
+  return std::nullopt;
+}
 
 // Momentum may change, but not come or go: it has state of its own.
 bool has_same_state(const Settings& settings, const Checkpoint& checkpoint) {

@@ -58,16 +58,21 @@ Json evaluation_event(const Checkpoint& checkpoint, Split split, const Scores& s
 std::optional<Scores> score_checkpoint(const Job& job, const Checkpoint& checkpoint, Split split,
                                        const std::function<bool()>& wants_stop) {
   check_resumable(job, checkpoint);
+  return score_weights(job, rows_of(checkpoint), split, wants_stop);
+}
+
+std::optional<Scores> score_weights(const Job& job, const RowSource& weights, Split split,
+                                    const std::function<bool()>& wants_stop) {
   const Plan plan{.placements = std::vector<Placement>(job.graph.parameters.size())};
   Groups alone;
-  Engine engine(job.graph, plan, {Rule::sgd, Random(0), &checkpoint}, alone);  // no state to load
+  Engine engine(job.graph, plan, {Rule::sgd, Random(0), true, weights}, alone);  // no state to load
   Executor executor(job.graph, alone.workers, alone.workers);
   return evaluate(job, split, engine, executor, alone.workers, wants_stop);
 }
 
 void watch_run(const Job& job, const RunFolder& folder, Split split,
                const std::function<bool()>& wants_stop,
-               const std::function<void(const Json&)>& on_scored) {
+               const std::function<void(const Json&)>& on_scored, const Scorer& elsewhere) {
   const File log(folder.evaluations(), O_WRONLY | O_CREAT | O_APPEND);
   if (!log.lock(/*wait=*/false))
     throw InputError("another evaluator is watching {}", folder.path.string());
@@ -79,7 +84,8 @@ void watch_run(const Job& job, const RunFolder& folder, Split split,
       if (!done.insert(step).second) continue;
       const std::optional<PinnedCheckpoint> pinned = history.open(step);
       if (!pinned) continue;
-      const auto scores = score_checkpoint(job, pinned->checkpoint, split, wants_stop);
+      const auto scores = elsewhere ? elsewhere(pinned->checkpoint, split)
+                                    : score_checkpoint(job, pinned->checkpoint, split, wants_stop);
       if (!scores) return;
       Json event = evaluation_event(pinned->checkpoint, split, *scores);
       if (split == Split::validation) {  // the test part chooses nothing

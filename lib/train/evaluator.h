@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "report/scores.h"
+#include "store/persistence.h"
 #include "train/job.h"
 #include "train/run_folder.h"
 
@@ -21,10 +22,15 @@ Json evaluation_event(const Checkpoint& checkpoint, Split split, const Scores& s
 std::optional<Scores> score_checkpoint(const Job& job, const Checkpoint& checkpoint, Split split,
                                        const std::function<bool()>& wants_stop);
 
+std::optional<Scores> score_weights(const Job& job, const RowSource& weights, Split split,
+                                    const std::function<bool()>& wants_stop);
+
+using Scorer = std::function<std::optional<Scores>(const Checkpoint&, Split)>;
+
 // Scores each checkpoint of the run that no evaluator has yet, into its evaluations.jsonl, until
 // the run has ended and its last checkpoint is scored. `on_scored` gets each new line.
 void watch_run(const Job& job, const RunFolder& folder, Split split,
                const std::function<bool()>& wants_stop,
-               const std::function<void(const Json&)>& on_scored);
+               const std::function<void(const Json&)>& on_scored, const Scorer& elsewhere = {});
 
 }  // namespace disttrain

@@ -135,9 +135,8 @@ Job Job::prepare(const Document& document, Catalogues catalogues) {
     ParsedData data = parse_data(settings.dataset, earlier);
     Job job(std::move(settings), std::move(data));
     check_combination(job);
-    if (has_begun) return job;
     job.warm_start = std::move(earlier);
-    check_start(job);
+    if (!has_begun) check_start(job);
     return job;
   } catch (const OptionError& error) {
     document.fail(error.key, error.what());
@@ -149,10 +148,12 @@ int64_t Job::epoch_size() const {
   return settings.drop_last ? train_size() / batch_size * batch_size : train_size();
 }
 
-void Job::place(int workers, int threads, int hosts) {
+void Job::place(int workers, int threads, int host_count) {
   settings.cluster.workers = workers;
   settings.cluster.threads = threads;
-  plan = settings.strategy->plan(graph.parameters, workers, hosts);
+  plan = settings.strategy->plan(
+      graph.parameters, workers,
+      hosts.of_workers.empty() ? Hosts::evenly(workers, host_count) : hosts);
   plan.traffic.clip_norm = settings.clip_norm.value_or(0);
 }
 

@@ -15,7 +15,7 @@ struct Job {
   static Job prepare(const Document& document, Catalogues catalogues);
 
   // Fixes the cluster's size, and plans for it.
-  void place(int workers, int threads, int hosts = 1);
+  void place(int workers, int threads, int host_count = 1);
 
   int64_t train_size() const { return dataset->size(Split::train); }
   // Samples in an epoch.
@@ -27,9 +27,11 @@ struct Job {
   Graph graph;
   int64_t batch_size = 0;
   std::vector<float> class_weights;  // none if all are 1
+  Hosts hosts;                       // if the ranks have their places already
   Plan plan;
+  int64_t trial_warmup = 0;  // above 0 for a trial, which neither scores nor saves
   int64_t restarts = 0;
-  std::optional<PinnedCheckpoint> warm_start;  // on the supervisor, until the run has a checkpoint
+  std::optional<PinnedCheckpoint> warm_start;  // on the chief: where the preprocessing came from
 };
 
 }  // namespace disttrain

@@ -35,7 +35,10 @@ Json Progress::to_json() const {
 }
 
 Progress Progress::of(const Checkpoint& checkpoint) {
-  const Json& fields = checkpoint.state().at("progress");
+  return from(checkpoint.state().at("progress"));
+}
+
+Progress Progress::from(const Json& fields) {
   return {.step = fields.at("step"),
           .epoch = fields.at("epoch"),
           .position = fields.at("position"),

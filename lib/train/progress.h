@@ -35,6 +35,7 @@ struct Progress {
   double samples_per_second() const { return static_cast<double>(samples) / seconds; }
 
   Json to_json() const;
+  static Progress from(const Json& fields);
   static Progress of(const Checkpoint& checkpoint);
 };
 

@@ -28,12 +28,10 @@ Json describe_costs(std::span<const StepCosts> costs, double steps) {
 
 }  // namespace
 
-Recorder::Recorder(const Job& job, const Checkpoint* resumed, const Progress& start,
-                   int64_t last_step)
+Recorder::Recorder(const Job& job, int64_t metrics_bytes, const Progress& start, int64_t last_step)
     : job_(job),
       folder_{job.settings.output},
-      metrics_(folder_.metrics(),
-               resumed != nullptr ? resumed->state().at("metrics_bytes").get<int64_t>() : 0),
+      metrics_(folder_.metrics(), metrics_bytes),
       bar_(start.step, last_step, job.settings.epochs) {}
 
 void Recorder::on_step(const Progress& progress) {
@@ -163,7 +161,10 @@ void Recorder::write_summary(const Progress& progress, std::string_view status,
   }
   if (timed_steps > 0)
     summary["per_step"] = describe_costs(costs, static_cast<double>(timed_steps));
-  for (const StepCosts& worker : costs) summary["steps_by_worker"].push_back(worker.steps);
+  for (const StepCosts& worker : costs) {
+    summary["steps_by_worker"].push_back(worker.steps);
+    summary["samples_by_worker"].push_back(worker.samples);
+  }
   write_json(folder_.summary(), summary);
 }
 

@@ -17,7 +17,7 @@ namespace disttrain {
 // The chief worker's duties: the terminal, and everything in the run's folder but the shards.
 class Recorder {
  public:
-  Recorder(const Job& job, const Checkpoint* resumed, const Progress& start, int64_t last_step);
+  Recorder(const Job& job, int64_t metrics_bytes, const Progress& start, int64_t last_step);
 
   void on_step(const Progress& progress);
   void on_scores(const Progress& progress, Split split, const Scores& scores);

@@ -15,21 +15,69 @@ constexpr std::array monitor_names{"loss",  "rmse",    "accuracy",  "auc",
 
 }  // namespace
 
+void HostSettings::declare(Options& options) {
+  options.add("address", address, "A name or address that ssh knows.").required = true;
+  options.add("workers", workers, "By default, its share of `cluster.workers`, or one a core.",
+              {.min = 1, .max = 4096});
+  options.add("user", user, "To log in as.");
+  options.add("port", port, "Of its ssh server.", {.min = 1, .max = 65535});
+  options.add("identity_file", identity_file, "A key for ssh.");
+  options.add("executable", executable, "Its disttrain. By default, at the same path as this one.");
+  options.add_named("environment", environment, "Variables to set there.", "NAME");
+}
+
+void HostSettings::check() const {
+  if (address.starts_with('-')) throw OptionError("address", "this may not begin with a dash");
+  if (executable.starts_with('-') || executable.find('=') != std::string::npos) {
+    throw OptionError("executable", "this may not begin with a dash, or hold an equals sign");
+  }
+  for (const auto& [name, value] : environment) {
+    if (name.empty() || name.find_first_of("-= ") != std::string::npos)
+      throw OptionError("environment", "{:?} is no variable's name", name);
+  }
+}
+
+const char* HostSettings::option_for(const Json& bare) const {
+  return bare.is_string() ? "address" : nullptr;
+}
+
+void ClusterSettings::check() const {
+  if (!hosts.empty() && !resource_spec.empty())
+    throw OptionError("resource_spec", "give this or hosts, not both");
+  if (ssh.empty()) throw OptionError("ssh", "give a command");
+}
+
 void ClusterSettings::declare(Options& options) {
   options.add("workers", workers,
-              "Worker processes. By default, one a physical core; under `auto`, what the cost "
+              "Worker processes, over all hosts. By default, one a physical core; under `auto`, "
+              "what the cost "
               "model finds fastest.",
               {.min = 1, .max = 4096});
   options.add("threads", threads, "Compute threads a worker. By default, its share of the cores.",
               {.min = 1, .max = 1024});
-  options.add_choice("transport", transport,
-                     "What carries traffic. `auto` is shared memory (`shm`) within a host.",
-                     {"auto", "gloo", "shm"});
+  options.add_choice(
+      "transport", transport,
+      "What carries traffic within a host. `auto` is shared memory (`shm`). Gloo joins hosts.",
+      {"auto", "gloo", "shm"});
   options.add("max_restarts", max_restarts,
               "How often in a row a job that lost a rank starts again from the same checkpoint.");
   options.add("timeout_seconds", timeout_seconds,
-              "A rank that shows no life for this long counts as lost.", at_least_one);
+              "A rank or host that shows no life for this long counts as lost.", at_least_one);
   options.add("evaluator", evaluator, "Scores each checkpoint in a process of its own.");
+  options.add_list("hosts", hosts,
+                   "Hosts to run on, this one among them, unless a launcher has started the job. A "
+                   "bare name is a host's `address`.");
+  options.add("resource_spec", resource_spec,
+              "Or an AutoDist `resource_spec.yml` that lists them.");
+  options.add("ssh", ssh, "The command that reaches them, with any options of your own.");
+  options.add("min_hosts", min_hosts,
+              "The job goes on without listed hosts that are lost, while this many remain.",
+              at_least_one);
+  options.add("interface", interface,
+              "The network interface for training's traffic. By default, the one that leads to the "
+              "coordinator.");
+  options.add("join_seconds", join_seconds, "How long nodes wait for one another at the start.",
+              {.min = 0.1, .max = 1e6});
 }
 
 void CheckpointSettings::declare(Options& options) {

@@ -9,6 +9,21 @@
 // The sections of a config that have no type.
 namespace disttrain {
 
+// A host that disttrain starts its own ranks on.
+struct HostSettings : Configurable {
+  std::string address;
+  std::optional<int64_t> workers;
+  std::string user;
+  std::optional<int64_t> port;
+  fs::path identity_file;
+  std::string executable;
+  Named<std::string> environment;
+
+  void declare(Options& options) override;
+  void check() const override;
+  const char* option_for(const Json& bare) const override;
+};
+
 struct ClusterSettings : Configurable {
   enum class Transport { automatic, gloo, shared_memory };
 
@@ -19,6 +34,14 @@ struct ClusterSettings : Configurable {
   double timeout_seconds = 300;
   bool evaluator = false;
 
+  std::vector<HostSettings> hosts;
+  fs::path resource_spec;
+  Words ssh{"ssh"};
+  int64_t min_hosts = 1;
+  std::string interface;
+  double join_seconds = 300;
+
+  void check() const override;
   bool uses_gloo() const { return transport == Transport::gloo; }
   void declare(Options& options) override;
 };

@@ -112,6 +112,7 @@ Tally Stepper::compute_gradients(int64_t number) {
     }
   });
   ++costs.steps;
+  costs.samples += tally.count;
   return tally;
 }
 

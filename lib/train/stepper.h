@@ -18,6 +18,7 @@ struct StepCosts {
   double update = 0;
   double bytes = 0;
   int64_t steps = 0;
+  int64_t samples = 0;
 };
 
 // Does the work of training steps on one worker. Steps are numbered from 1 over the whole run.

@@ -11,12 +11,12 @@
 
 namespace disttrain {
 
-Trainer::Trainer(const Job& job, const Origin& origin, Groups& groups, Supervision supervision)
+Trainer::Trainer(const Job& job, const Origin& origin, const Progress& start, int64_t metrics_bytes,
+                 Groups& groups, Supervision supervision)
     : job_(job),
       workers_(groups.workers),
       supervision_(std::move(supervision)),
-      progress_(origin.checkpoint != nullptr ? Progress::of(*origin.checkpoint)
-                                             : Progress{.earlier_steps = origin.earlier_steps}),
+      progress_(start),
       engine_(job.graph, job.plan, origin, groups),
       executor_(job.graph, workers_, job.plan.traffic.local_batch_norm ? alone_ : workers_),
       stepper_(job, progress_, engine_, executor_, groups),
@@ -25,7 +25,7 @@ Trainer::Trainer(const Job& job, const Origin& origin, Groups& groups, Supervisi
       saved_step_(progress_.step),
       timed_from_(progress_.step) {
   if (workers_.rank() == 0) {
-    recorder_ = std::make_unique<Recorder>(job, origin.checkpoint, progress_, last_step_);
+    recorder_ = std::make_unique<Recorder>(job, metrics_bytes, progress_, last_step_);
   }
   workers_.barrier();  // so that no worker's start-up counts as another's training time
 }

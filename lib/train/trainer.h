@@ -12,7 +12,9 @@ namespace disttrain {
 // The training loop of one worker.
 class Trainer {
  public:
-  Trainer(const Job& job, const Origin& origin, Groups& groups, Supervision supervision);
+  // The metrics file keeps its first `metrics_bytes`.
+  Trainer(const Job& job, const Origin& origin, const Progress& start, int64_t metrics_bytes,
+          Groups& groups, Supervision supervision);
 
   // Trains to the end, or until any worker wants to stop. Either way it leaves a checkpoint.
   void run();

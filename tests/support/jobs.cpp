@@ -56,7 +56,7 @@ void run_ranks(int size, Wire wire, const std::function<void(Group&)>& body) {
   std::vector<std::jthread> ranks;
   for (int rank = 0; rank < size; ++rank) {
     ranks.emplace_back([&, rank] {
-      const Rendezvous rendezvous = Rendezvous::connect(host.port());
+      const Rendezvous rendezvous = Rendezvous::connect(host.endpoint());
       Group group = rendezvous.join("test", rank, size, wire);
       body(group);
       rendezvous.barrier("end", size);

@@ -1,0 +1,152 @@
+#include "launch/arrange.h"
+
+#include <map>
+#include <set>
+
+#include "core/log.h"
+#include "core/string_index.h"
+#include "core/text.h"
+#include "launch/fit.h"
+#include "launch/measure.h"
+
+namespace disttrain {
+namespace {
+
+using Member = Crew::Member;
+using Role = Seat::Role;
+
+// By node, in order of first appearance.
+std::vector<int> number_hosts(std::span<const Member> members) {
+  StringIndex hosts;
+  std::vector<int> numbers;
+  for (const Member& member : members) numbers.push_back(hosts.add(member.info.host));
+  return numbers;
+}
+
+std::vector<Duty> share_cores(std::span<const Member> members) {
+  std::map<std::pair<std::string, std::string>, int> users;
+  std::vector<Duty> duties;
+  for (const Member& member : members)
+    duties.push_back({.share = users[{member.info.host, member.info.cpus}]++});
+  for (size_t node = 0; node < members.size(); ++node)
+    duties[node].shares = users[{members[node].info.host, members[node].info.cpus}];
+  return duties;
+}
+
+// Nodes that nothing says a count for divide what is left of `cluster.workers`, or take one a core.
+void count_workers(Crew& crew, const ClusterSettings& given, std::vector<Duty>& duties) {
+  std::vector<std::optional<int64_t>> counts;
+  int64_t left = given.workers.value_or(0);
+  for (const Member& member : crew.members()) {
+    const Role role = member.info.role;
+    left -= counts.emplace_back(role == Role::host     ? member.workers
+                                : role == Role::worker ? 1
+                                                       : 0)
+                .value_or(0);
+  }
+  const int64_t open = std::ranges::count(counts, std::optional<int64_t>());
+  int64_t total = 0;
+  for (int64_t node = 0, seen = 0; node < std::ssize(counts); ++node) {
+    const int64_t by_cores =
+        crew.members()[node].info.cores / duties[node].shares / given.threads.value_or(1);
+    if (!counts[node])
+      counts[node] =
+          std::max<int64_t>(1, given.workers ? Range{0, left}.part(seen++, open).size() : by_cores);
+    duties[node].workers = {total, total + counts[node].value_or(0)};
+    total = duties[node].workers.end;
+  }
+  if (given.workers && total != given.workers) {
+    log::warning("cluster.workers is {}, but the {} from {} have {}", *given.workers,
+                 counted(std::ssize(counts), "node"), crew.launcher(), counted(total, "worker"));
+  }
+}
+
+// The nodes that are there to serve; or else the first of each host.
+std::vector<size_t> serving_nodes(std::span<const Member> members, std::span<const int> hosts,
+                                  bool& are_tasks) {
+  std::vector<size_t> tasks;
+  std::vector<size_t> firsts;
+  std::set<int> seen;
+  for (size_t node = 0; node < members.size(); ++node) {
+    if (members[node].info.role == Role::server) tasks.push_back(node);
+    if (members[node].info.role != Role::evaluator && seen.insert(hosts[node]).second)
+      firsts.push_back(node);
+  }
+  are_tasks = !tasks.empty();
+  return are_tasks ? tasks : firsts;
+}
+
+// Where the evaluator is a node of its own, a librarian on the chief hands it the checkpoints.
+void place_evaluator(const Job& job, std::span<const Member> members, std::vector<Duty>& duties) {
+  const auto task = std::ranges::find(members, Role::evaluator,
+                                      [](const Member& member) { return member.info.role; });
+  if (task == members.end() || job.trial_warmup > 0) {
+    duties[0].evaluator = job.settings.cluster.evaluator ? "evaluator" : "";
+    return;
+  }
+  if (job.dataset->size(Split::validation) + job.dataset->size(Split::test) == 0) {
+    throw InputError("{} is an evaluator, but the data has no held-out part to score",
+                     task->info.title());
+  }
+  duties[0].evaluator = "librarian";
+  duties[task - members.begin()].evaluator = "scorer";
+}
+
+}  // namespace
+
+Machine machine_of(Crew& crew, bool gloo) {
+  const Cores cores = Cores::detect();
+  Machine machine = this_machine(cores, gloo);
+  if (crew.is_alone()) return machine;
+  std::map<std::string, std::map<std::string, int64_t>>
+      hosts;  // the cores of each set that their nodes have
+  for (const Member& member : crew.members()) {
+    if (member.info.role == Role::server || member.info.role == Role::evaluator) continue;
+    hosts[member.info.host][member.info.cpus] = member.info.cores;
+    machine.memory_gb = std::min(machine.memory_gb, member.info.memory_gb);
+  }
+  machine.hosts = std::ssize(hosts);
+  machine.cores_per_host = 0;
+  for (const auto& [host, sets] : hosts) {
+    for (const auto& [cpus, count] : sets) machine.cores_per_host += count;
+  }
+  machine.cores_per_host /= machine.hosts;
+  machine.network = crew.network();
+  machine.network.latency_us += this_machine(cores, /*gloo=*/true).local.latency_us;  // Gloo's own
+  return machine;
+}
+
+Arrangement arrange(Job& job, Crew& crew, const ClusterSettings& given, const Checkpoint* resumed) {
+  const std::span<const Member> members = crew.members();
+  const std::vector<int> hosts = number_hosts(members);
+  std::vector<Duty> duties = share_cores(members);
+  bool has_server_tasks = false;
+  const std::vector<size_t> serving = serving_nodes(members, hosts, has_server_tasks);
+
+  job.settings.cluster.workers = given.workers;
+  job.settings.cluster.threads = given.threads;
+  job.hosts = {};
+  if (!crew.is_alone() || members[0].workers) {
+    count_workers(crew, given, duties);
+    for (size_t node = 0; node < members.size(); ++node)
+      job.hosts.of_workers.resize(duties[node].workers.end, hosts[node]);
+    for (const size_t node : serving) job.hosts.for_servers.push_back(hosts[node]);
+    job.hosts.has_server_tasks = has_server_tasks;
+    job.settings.cluster.workers = duties.back().workers.end;
+  }
+  const Machine machine = machine_of(crew, given.uses_gloo());
+  const Estimate estimate = fit(job, machine, resumed);
+  check_memory(job, estimate, machine);
+
+  if (crew.is_alone()) duties[0].workers = {0, job.plan.workers};
+  for (int server = 0; server < job.plan.servers; ++server)
+    duties[serving[server % serving.size()]].servers.push_back(server);
+  if (has_server_tasks && job.plan.servers == 0) {
+    log::warning("the strategy {} has no servers, so the ps tasks stay idle",
+                 job.settings.strategy.type);
+  }
+  place_evaluator(job, members, duties);
+  return {duties, crew.is_alone() ? job.settings.cluster.threads : given.threads, estimate};
+}
+
+}  // namespace disttrain
