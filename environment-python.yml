@@ -8,4 +8,8 @@ dependencies:
   - mimalloc
   - pandas
   - safetensors
+  - onnx
+  - onnxruntime
+  - tensorboard
+  - jsonschema
   - gxx_linux-64=14 # for torch.compile

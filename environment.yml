@@ -15,8 +15,10 @@ dependencies:
   - libarchive=3
   - libarrow>=21
   - libparquet>=21
+  - libcrc32c=1
   - libcurl=8
   - libjpeg-turbo=3
+  - libonnx=1
   - libpng=1.6
   - libutf8proc=2
   - nlohmann_json=3.12
