@@ -1,6 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cmd/commands.h"
+#include "report/bench_table.h"
+#include "report/table.h"
 
 namespace disttrain {
 
@@ -9,7 +11,7 @@ int bench_command(const Target& config, const BenchOptions& options,
   return lead_or_serve(config, /*is_run=*/false, [&](const Document& document, Crew& crew) {
     try {
       const Json report = run_bench(document, catalogues(), crew, options);
-      fmt::print("{}", format_bench(report));
+      fmt::print("{}", format_table(bench_rows(report), bench_alignment));
       write_results(config.json, report);
       write_results(cluster_file, report.at("cluster"));
       return report.at("results").at(0).contains("error") ? exit_failure : 0;  // if none ran

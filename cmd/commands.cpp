@@ -1,7 +1,5 @@
 #include "cmd/commands.h"
 
-#include <fcntl.h>
-
 #include <nlohmann/json.hpp>
 
 #include "datasets/catalogue.h"
@@ -59,7 +57,11 @@ int lead_or_serve(const Target& target, bool is_run,
 int join_command() { return serve_as_member(read_remote_seat(), std::nullopt, catalogues()); }
 
 void write_results(const std::string& file, const Json& results) {
-  if (!file.empty()) File(file, O_WRONLY | O_CREAT | O_TRUNC).write(results.dump(2) + "\n");
+  if (file.empty()) return;
+  std::fflush(stdout);
+  const Output out(file);
+  out.file().write(results.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  out.finish();
 }
 
 }  // namespace disttrain

@@ -5,8 +5,13 @@
 #include "cmd/commands.h"
 #include "core/log.h"
 #include "core/stopwatch.h"
+#include "core/text.h"
 #include "ops/executor.h"
 #include "train/evaluator.h"
+
+#include "report/table.h"
+#include "serve/diagnosis.h"
+#include "serve/score_file.h"
 
 namespace disttrain {
 namespace {
@@ -29,30 +34,72 @@ Split choose_split(const Job& job, const std::string& name, bool watch) {
   return split;
 }
 
+Json take_out(Json& result, const Words& keys) {
+  Json taken = Json::object();
+  for (const std::string& key : keys) {
+    if (result.contains(key)) taken[key] = result[key];
+    result.erase(key);
+  }
+  return taken;
+}
+
+std::string describe_groups(const Json& groups, const std::string& by, const Json& overall) {
+  std::vector<Words> lines{{by, "rows"}};
+  for (const auto& [name, value] : overall.items()) lines[0].push_back(name);
+  for (const Json& group : groups) {
+    Words& line = lines.emplace_back(
+        Words{excerpt(group["value"].get<std::string>()), with_commas(group["rows"])});
+    for (const auto& [name, value] : overall.items())
+      line.push_back(group.contains(name) ? fmt::format("{:#.4g}", group[name].get<double>())
+                                          : "-");
+  }
+  return "\n" + format_table(lines, "l" + std::string(lines[0].size() - 1, 'r'));
+}
+
+void evaluate_file(const Target& run, const EvalOptions& options) {
+  const SavedModel model(load_run(run), catalogues(), run.checkpoint);
+  Json scores = score_file(model, options.input, options.by);
+  Json result{{"step", model.step}, {"input", options.input}};
+  result.update(scores);
+  const Json rest = take_out(scores, {"rows", "calibration", "confusion", "groups"});
+  fmt::print("step {}   {}: {}\n{}", with_commas(model.step), counted(rest["rows"], "row"),
+             describe_scores(scores), describe_diagnosis(rest));
+  if (rest.contains("groups"))
+    fmt::print("{}", describe_groups(rest["groups"], options.by, scores));
+  write_results(run.json, result);
+}
+
+void evaluate_split(const Target& run, const Job& job, Split split) {
+  const PinnedCheckpoint model = RunFolder{job.settings.output}.open_checkpoint(
+      run.checkpoint, job.settings.checkpoint.monitor_name());
+  Diagnosis diagnosis(job.graph.signature);
+  const std::optional<Scores> scores = score_checkpoint(
+      job, model.checkpoint, split, [] { return false; },
+      std::bind_front(&Diagnosis::add, &diagnosis));
+  Json event = evaluation_event(model.checkpoint, split, scores.value_or(Scores{}));
+  event.update(diagnosis.scores());
+  const Json tables = diagnosis.tables(class_names(job.graph.signature, *job.data.arrays));
+  fmt::print("{}\n{}", describe_evaluation(event), describe_diagnosis(tables));
+  event.update(tables);
+  write_results(run.json, event);
+}
+
 }  // namespace
 
-int eval_command(const Target& run, const std::string& split_name, bool watch) {
-  if (watch) wait_for_run({run.path});
+int eval_command(const Target& run, const EvalOptions& options) {
+  if (!options.input.empty()) return evaluate_file(run, options), 0;
+  if (options.watch) wait_for_run({run.path});
   const Job job = Job::prepare(load_run(run), catalogues());
-  const RunFolder folder{job.settings.output};
-  const Split split = choose_split(job, split_name, watch);
+  const Split split = choose_split(job, options.split, options.watch);
   // As many threads as training had, since their number can change a product's last bit.
   prepare_to_compute(static_cast<int>(job.settings.cluster.threads.value_or(1)));
-  const auto never = [] { return false; };
+  if (!options.watch) return evaluate_split(run, job, split), 0;
   const auto report = [&](const Json& event) {
     fmt::print("{}\n", describe_evaluation(event));
     std::fflush(stdout);
     write_results(run.json, event);
   };
-  if (watch) {
-    watch_run(job, folder, split, never, report);
-    return 0;
-  }
-  const std::optional<PinnedCheckpoint> model = folder.open_model();
-  if (!model) throw InputError("{} has no checkpoint yet", run.path);
-  const Checkpoint& checkpoint = model->checkpoint;
-  report(evaluation_event(checkpoint, split,
-                          score_checkpoint(job, checkpoint, split, never).value_or(Scores{})));
+  watch_run(job, {job.settings.output}, split, [] { return false; }, report);
   return 0;
 }
 

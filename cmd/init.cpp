@@ -10,7 +10,7 @@ namespace disttrain {
 // saved anywhere.
 int init_command(const std::string& data, const std::string& label) {
   const Json config = recognize(fs::weakly_canonical(fs::absolute(data)), label);
-  Job::prepare(Document(config, "init"), catalogues()).data.print_remarks();
+  print_remarks(Job::prepare(Document(config, "init"), catalogues()).data.remarks);
   fmt::print("{}\n", config.dump(2));
   return 0;
 }

@@ -46,7 +46,7 @@ int plan_command(const Target& config, const std::string& cluster_file) {
   Job job = Job::prepare(load_config(config.path, config.overrides), catalogues());
   if (cluster_file.empty())
     machine = this_machine(Cores::detect(), job.settings.cluster.uses_gloo());
-  job.data.print_remarks();
+  print_remarks(job.data.remarks);
   const Estimate estimate = fit(job, machine);
   print_plan(job, estimate, machine);
   write_results(config.json, describe_plan(job, estimate));

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cmd/commands.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "launch/launch.h"
 #include "report/scores.h"
@@ -29,7 +30,12 @@ void print_summary(const RunFolder& folder, bool stops_early) {
     fmt::print("  staleness   at most {}, {:.2f} on average\n", summary["staleness"]["max"].dump(),
                summary["staleness"]["mean"].get<double>());
   }
-  fmt::print("The model is {}. To train further:\n  {} --set {}\n", folder.model().string(), resume,
+  const std::string run = shell_word(folder.path.string());
+  fmt::print("The model is {}, and the report {}. Next:\n", folder.model().string(),
+             folder.report().filename().string());
+  fmt::print("  disttrain predict {} INPUT --output predictions.csv\n", run);
+  fmt::print("  disttrain export {} --output model.onnx\n", run);
+  fmt::print("  {} --set {}\n", resume,
              !completed    ? "max_steps=null"
              : stops_early ? "early_stopping=null --set epochs=N"
                            : "epochs=N");
@@ -43,6 +49,11 @@ int train_and_report(const Document& document, Crew& crew, bool resume) {
   }
   Job job = Job::prepare(document, catalogues());
   const int signal = launch(job, crew, resume).signal;
+  try {
+    write_report({job.settings.output});
+  } catch (const std::exception& error) {  // the run itself is safe
+    log::warning("there is no report: {}", error.what());
+  }
   print_summary({job.settings.output}, job.settings.early_stopping.patience.has_value());
   return signal == 0 ? 0 : exit_signal_base + signal;
 }

@@ -68,6 +68,25 @@ std::vector<ClassFolder> find_class_folders(const fs::path& root,
   return folders;
 }
 
+std::vector<ClassFolder> held_out_folders(const fs::path& root,
+                                          const std::function<bool(const fs::path&)>& wanted,
+                                          std::vector<Remark>& remarks) {
+  std::vector<ClassFolder> folders = find_class_folders(root, wanted, remarks);
+  const Split last = folders.empty() ? Split::none : folders.back().split;
+  if (std::erase_if(folders, [&](const ClassFolder& folder) { return folder.split != last; }) > 0) {
+    remarks.push_back({false, fmt::format("Only the {} part is read", name_of(last))});
+  }
+  return folders;
+}
+
+std::vector<fs::path> files_under(const fs::path& path,
+                                  const std::function<bool(const fs::path&)>& wanted) {
+  std::vector<fs::path> files;
+  fs::is_regular_file(path) ? files.push_back(path) : add_files_under(path, files);
+  std::erase_if(files, std::not_fn(wanted));
+  return files;
+}
+
 // A file that is named as an image and is none must be reported, not skipped.
 bool is_image_file(const fs::path& path) {
   const std::string suffix = lower_case(path.extension().string());

@@ -22,6 +22,15 @@ std::vector<ClassFolder> find_class_folders(const fs::path& root,
                                             const std::function<bool(const fs::path&)>& wanted,
                                             std::vector<Remark>& remarks);
 
+// Those of the test part if there is one, or else of the last part.
+std::vector<ClassFolder> held_out_folders(const fs::path& root,
+                                          const std::function<bool(const fs::path&)>& wanted,
+                                          std::vector<Remark>& remarks);
+
+// The wanted files at any depth, in order; or the path itself, if it is such a file.
+std::vector<fs::path> files_under(const fs::path& path,
+                                  const std::function<bool(const fs::path&)>& wanted);
+
 bool is_image_file(const fs::path& path);
 bool is_document(const fs::path& path);
 

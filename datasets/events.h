@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/interactions.h"
+#include "data/raw_input.h"
 #include "table/table.h"
 
 namespace disttrain {
@@ -45,5 +46,8 @@ class EventLog {
 // Adds the list of `name` ids, which are sorted, and under a warm start their rows.
 void write_event_ids(const StringIndex& ids, const std::string& name, ArrayWriter& arrays,
                      const Arrays* earlier);
+
+std::unique_ptr<RawInput> open_raw_events(const EventOptions& options, Conventions conventions,
+                                          const RawRequest& request);
 
 }  // namespace disttrain

@@ -58,15 +58,7 @@ class GraphReader : public Reader {
   void parse(ArrayWriter& arrays, const Arrays* earlier) const override {
     const GraphFiles found = files();
     const bool is_published = found.layout != Format::tables;
-    const Expectation headerless{.header = Expectation::Header::none};
-    const Table nodes(
-        found.nodes, conventions_,
-        is_published ? headerless : Expectation{.anchors = id_.empty() ? usual::node : Words{id_}},
-        arrays.remarks());
-    if (nodes.rows() == 0) throw InputError("{} has no nodes", nodes.name());
-    const std::string id = !is_published                   ? nodes.find("id", id_, usual::node)
-                           : found.layout == Format::linqs ? nodes.columns()[0]
-                                                           : "";
+    const auto [nodes, id] = read_nodes(found, arrays);
     const NodeIds ids(nodes, id);
     read_edges(found, ids, nodes.rows(), arrays);
 
@@ -98,6 +90,18 @@ class GraphReader : public Reader {
     return open_node_graph(arrays, sampling_);
   }
 
+  // The graph is read as it is today, so it may have grown since training.
+  std::unique_ptr<RawInput> open_raw(const RawRequest& request) const override {
+    const GraphFiles found = files();
+    const auto [nodes, id] = read_nodes(found, request.scratch);
+    const NodeIds ids(nodes, id);
+    read_edges(found, ids, nodes.rows(), request.scratch);
+    encode_features(nodes, load_features(request.fitted), request.scratch,
+                    request.fitted.count("rows_normalized") != 0);
+    write_signature(request.signature, request.scratch);
+    return open_raw_nodes(ids, id_.empty() ? usual::node : Words{id_}, labels_.label, request);
+  }
+
   Words options_of_open() const override { return {"fanouts"}; }
 
  private:
@@ -126,6 +130,19 @@ class GraphReader : public Reader {
     return found;
   }
 
+  // With the column of their ids, if they have one.
+  std::pair<Table, std::string> read_nodes(const GraphFiles& found, ArrayWriter& arrays) const {
+    const bool is_published = found.layout != Format::tables;
+    const Expectation headerless{.header = Expectation::Header::none};
+    const Table nodes(
+        found.nodes, conventions_,
+        is_published ? headerless : Expectation{.anchors = id_.empty() ? usual::node : Words{id_}},
+        arrays.remarks());
+    if (nodes.rows() == 0) throw InputError("{} has no nodes", nodes.name());
+    if (!is_published) return {nodes, nodes.find("id", id_, usual::node)};
+    return {nodes, found.layout == Format::linqs ? nodes.columns()[0] : ""};
+  }
+
   void read_edges(const GraphFiles& found, const NodeIds& ids, int64_t nodes,
                   ArrayWriter& arrays) const {
     using enum Expectation::Header;
@@ -133,14 +150,12 @@ class GraphReader : public Reader {
                       {.header = found.layout == Format::tables ? optional : none,
                        .anchors = source_.empty() ? usual::source : Words{source_}},
                       arrays.remarks());
-    std::span<Edge> all;
-    if (edges.rows() > 0) {
-      const bool by_place = edges.has("column_1") && edges.has("column_2") && source_.empty();
-      std::string source = by_place ? "column_1" : edges.find("source", source_, usual::source);
-      std::string target = by_place ? "column_2" : edges.find("target", target_, usual::target);
-      if (found.layout == Format::linqs) std::swap(source, target);  // the cited paper comes first
-      all = ids.read_edges(edges, source, target, arrays);
-    }
+    if (edges.rows() == 0) throw InputError("{} has no edges", edges.name());
+    const bool by_place = edges.has("column_1") && edges.has("column_2") && source_.empty();
+    std::string source = by_place ? "column_1" : edges.find("source", source_, usual::source);
+    std::string target = by_place ? "column_2" : edges.find("target", target_, usual::target);
+    if (found.layout == Format::linqs) std::swap(source, target);  // the cited paper comes first
+    const std::span<Edge> all = ids.read_edges(edges, source, target, arrays);
     write_edges(all, nodes, directed_, arrays);
   }
 

@@ -92,9 +92,10 @@ class IdxReader : public ImageReader {
   void read(const Piece& piece, ImageCollection& images) const override {
     const std::string name = piece.files[0].string();
     const IdxArray pixels = read_idx(piece.files[0]);
-    const IdxArray labels = read_idx(piece.files[1]);
+    const bool has_labels = piece.files.size() > 1;
+    const IdxArray labels = has_labels ? read_idx(piece.files[1]) : IdxArray();
     if (pixels.shape.size() < 3) throw InputError("{} holds no images", name);
-    if (labels.shape != Shape{pixels.shape[0]}) {
+    if (has_labels && labels.shape != Shape{pixels.shape[0]}) {
       throw InputError("{} has {} images, but {} has {} labels", name, pixels.shape[0],
                        piece.files[1].string(), labels.values.size());
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "datasets/class_folders.h"
 
 namespace disttrain {
 
@@ -58,6 +59,36 @@ void ImageReader::parse(ArrayWriter& arrays, const Arrays* earlier) const {
   }
   if (!untrained.empty()) arrays.warn("no training image has the classes " + list_some(untrained));
   write_images(std::move(images), images_, holdout_, arrays, earlier);
+}
+
+ImageCollection find_image_files(const RawRequest& request) {
+  expect_exists(request.path, "INPUT");
+  ImageCollection images;
+  if (request.needs_labels()) {
+    for (const ClassFolder& folder :
+         held_out_folders(request.path, is_image_file, request.scratch.remarks())) {
+      images.files.insert(images.files.end(), folder.files.begin(), folder.files.end());
+      while (images.labels.size() < images.files.size()) images.add(folder.name(), Split::test);
+    }
+  }
+  if (images.files.empty())
+    std::ranges::copy(files_under(request.path, is_image_file), std::back_inserter(images.files));
+  return images;
+}
+
+// Any model of images takes image files. One of a binary format takes that too.
+std::unique_ptr<RawInput> ImageReader::open_raw(const RawRequest& request) const {
+  ImageCollection images = find_image_files(request);
+  if (images.files.empty()) {
+    const std::vector<Piece> found = fs::is_directory(request.path)
+                                         ? locate(request.path, request.scratch.remarks())
+                                         : std::vector<Piece>{{Split::test, {request.path}}};
+    for (const Piece& piece : found) {
+      if (piece.split == found.back().split) read(piece, images);
+    }
+    if (images.pixels.empty()) throw InputError("{} holds no image", request.path.string());
+  }
+  return open_raw_images(std::move(images), images_, request);
 }
 
 }  // namespace disttrain

@@ -18,6 +18,7 @@ class ImageReader : public Reader {
   std::unique_ptr<Dataset> open(const Arrays& arrays) const override {
     return open_images(arrays, images_, path_);
   }
+  std::unique_ptr<RawInput> open_raw(const RawRequest& request) const override;
   Words options_of_open() const override { return ImageOptions::options_of_open(); }
 
   // Files that are read together, into one part.
@@ -42,5 +43,8 @@ class ImageReader : public Reader {
   fs::path test_path_;
   Holdout holdout_;
 };
+
+// One image file, or all under a folder. For labels, they must be in a folder for each class.
+ImageCollection find_image_files(const RawRequest& request);
 
 }  // namespace disttrain

@@ -48,7 +48,7 @@ std::span<Edge> NodeIds::read_edges(const Table& edges, const std::string& sourc
       }
     }
   });
-  if (count == 0 && edges.rows() > 0) {
+  if (count == 0) {
     throw InputError("{} is not a node of {}, and no edge joins two that are", first_unknown,
                      file_);
   }

@@ -19,11 +19,18 @@ class NodeIds {
   // nodes, there are no others.
   void assign(const std::vector<TableFile>& lists, std::span<Split> splits) const;
 
- private:
+  // -1 for an unknown one.
   std::vector<int32_t> nodes_of(const Cells& cells) const;
+  int64_t size() const { return ids_.size(); }
+  const std::string& file() const { return file_; }
 
+ private:
   StringIndex ids_;
   std::string file_;
 };
+
+// The request's scratch arrays must hold the graph's edges, features and signature.
+std::unique_ptr<RawInput> open_raw_nodes(const NodeIds& ids, const Words& id_names,
+                                         const std::string& label, const RawRequest& request);
 
 }  // namespace disttrain

@@ -46,6 +46,10 @@ class RatingsReader : public Reader {
     return open_interactions(arrays, ranking_);
   }
 
+  std::unique_ptr<RawInput> open_raw(const RawRequest& request) const override {
+    return open_raw_events(columns_, conventions_, request);
+  }
+
   Words options_of_open() const override { return RankingOptions::names(); }
 
  private:

@@ -105,6 +105,36 @@ std::unique_ptr<Dataset> TableReader::open(const Arrays& arrays) const {
   return open_samples(arrays, shuffle_mb_ * 1e6);
 }
 
+Table TableReader::read_raw(const std::vector<TableFile>& files, Words anchors,
+                            const RawRequest& request) const {
+  Expectation expectation{.anchors = std::move(anchors),
+                          .keeps_empty_rows = !request.needs_labels()};
+  for (const std::string& name :
+       labels_.label.empty() ? LabelOptions::usual_names() : Words{labels_.label}) {
+    if (expectation.optional_name.empty() &&
+        std::ranges::count(conventions_.columns, column_key(name), column_key) > 0)
+      expectation.optional_name = column_key(name);
+  }
+  return {files, conventions_, expectation, request.scratch.remarks()};
+}
+
+std::string TableReader::raw_label(const Table& table, const RawRequest& request) const {
+  if (!request.needs_labels()) return "";
+  return table.has("label") && !table.has(column_key(labels_.label))
+             ? "label"
+             : find_label(table, labels_.label);
+}
+
+std::unique_ptr<RawInput> TableReader::open_raw(const RawRequest& request) const {
+  std::vector<Feature> features = load_features(request.fitted);
+  Words columns;
+  for (const Feature* feature : with_crossed(features)) columns.push_back(feature->column);
+  Table table =
+      read_raw(find_input(request), conventions_.columns.empty() ? columns : Words(), request);
+  const std::string label = raw_label(table, request);
+  return open_raw_rows(std::move(table), std::move(features), label, request);
+}
+
 std::unique_ptr<Reader> make_table_reader() { return std::make_unique<TableReader>(); }
 
 }  // namespace disttrain

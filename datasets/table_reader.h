@@ -3,6 +3,7 @@
 #include "data/holdout.h"
 #include "data/reader.h"
 #include "features/options.h"
+#include "features/raw_table.h"
 #include "table/table.h"
 
 namespace disttrain {
@@ -15,6 +16,7 @@ class TableReader : public Reader {
   std::vector<fs::path> sources() const override;
   void parse(ArrayWriter& arrays, const Arrays* earlier) const override;
   std::unique_ptr<Dataset> open(const Arrays& arrays) const override;
+  std::unique_ptr<RawInput> open_raw(const RawRequest& request) const override;
   Words options_of_open() const override { return {"shuffle_mb"}; }
 
   // The files under `path`, each with its part, training files first.
@@ -25,6 +27,11 @@ class TableReader : public Reader {
   // All but the options of the features.
   void declare_rows(Options& options);
   virtual FeatureOptions features_of(const Table& /*table*/) const { return features_; }
+
+  // `anchors` are columns by which its header is known.
+  Table read_raw(const std::vector<TableFile>& files, Words anchors,
+                 const RawRequest& request) const;
+  std::string raw_label(const Table& table, const RawRequest& request) const;
 
   LabelOptions labels_;
   FeatureOptions features_;

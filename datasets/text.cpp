@@ -33,12 +33,36 @@ class TextReader : public TableReader {
       return TableReader::locate(path, key, remarks);
     std::ranges::copy(own, std::back_inserter(remarks));
     std::vector<TableFile> files;
-    for (const ClassFolder& folder : folders)
-      files.push_back({folder.path, folder.split, {{"label", folder.name()}}, folder.files});
+    for (const ClassFolder& folder : folders) files.push_back(as_table(folder));
     return files;
   }
 
+  // Texts come as files or in a table, whichever way they came for training.
+  std::unique_ptr<RawInput> open_raw(const RawRequest& request) const override {
+    std::vector<TableFile> files;
+    const bool names_column = !column_.empty() && !fs::is_directory(request.path);
+    if (request.needs_labels()) {
+      for (const ClassFolder& folder :
+           held_out_folders(request.path, is_document, request.scratch.remarks()))
+        files.push_back(as_table(folder));
+    } else if (const auto found = files_under(request.path, is_document);
+               !found.empty() && !names_column) {
+      files.push_back({.path = request.path, .documents = found});
+    }
+    Table table = read_raw(files.empty() ? find_input(request) : files,
+                           column_.empty() ? usual::text : Words{column_}, request);
+    std::vector<Feature> features = load_features(request.fitted);
+    if (!table.has(features[0].column))
+      features[0].column = table.find("dataset.text", "", usual::text);
+    const std::string label = raw_label(table, request);
+    return open_raw_rows(std::move(table), std::move(features), label, request);
+  }
+
  private:
+  static TableFile as_table(const ClassFolder& folder) {
+    return {folder.path, folder.split, {{"label", folder.name()}}, folder.files};
+  }
+
   FeatureOptions features_of(const Table& table) const override {
     FeatureOptions options;
     options.text = {table.find("text", column_, usual::text)};

@@ -4,7 +4,7 @@ include(doctest)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(disttrain_tests ${sources})
 add_dependencies(disttrain_tests disttrain)
-target_link_libraries(disttrain_tests PRIVATE disttrain_bench disttrain_models disttrain_datasets
+target_link_libraries(disttrain_tests PRIVATE disttrain_bench disttrain_models disttrain_datasets disttrain_export
                                               doctest::doctest torch Parquet::parquet_shared JPEG::JPEG PNG::PNG)
 target_compile_definitions(disttrain_tests PRIVATE
   DISTTRAIN_EXECUTABLE="$<TARGET_FILE:disttrain>" DISTTRAIN_SOURCE="${PROJECT_SOURCE_DIR}"

@@ -32,6 +32,10 @@ class KnownReader : public Reader {
   std::unique_ptr<Dataset> open(const Arrays& arrays) const override {
     return format_->open(arrays);
   }
+  std::unique_ptr<RawInput> open_raw(const RawRequest& request) const override {
+    if (request.signature.is_graph) sources();
+    return format_->open_raw(request);
+  }
   Words options_of_open() const override { return format_->options_of_open(); }
 
  private:

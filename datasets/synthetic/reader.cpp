@@ -3,6 +3,8 @@
 #include "data/node_graph.h"
 #include "data/samples.h"
 #include "datasets/catalogue.h"
+#include "datasets/events.h"
+#include "datasets/image_reader.h"
 #include "datasets/synthetic/generator.h"
 
 namespace disttrain {
@@ -76,6 +78,16 @@ class SyntheticReader : public Reader {
     if (data_.kind == Kind::ratings) return open_interactions(arrays, ranking_);
     if (data_.kind == Kind::images) return open_images(arrays, images_);
     return data_.kind == Kind::graph ? open_node_graph(arrays, sampling_) : open_samples(arrays);
+  }
+
+  std::unique_ptr<RawInput> open_raw(const RawRequest& request) const override {
+    if (data_.kind == Kind::ratings) return open_raw_events({}, {}, request);
+    if (data_.kind != Kind::images)
+      throw InputError(
+          "this run was trained on generated rows, which have no columns that a file could match");
+    ImageCollection images = find_image_files(request);
+    if (images.files.empty()) throw InputError("{} holds no image", request.path.string());
+    return open_raw_images(std::move(images), images_, request);
   }
 
   Words options_of_open() const override {

@@ -72,6 +72,7 @@ void try_once(Candidate& candidate, Catalogues catalogues, Crew& crew, int64_t w
     settings.max_steps = warmup + steps;
     settings.max_seconds.reset();
     settings.checkpoint = {};
+    settings.profile = false;
     settings.cluster.evaluator = false;
     settings.cluster.max_restarts = 0;
     job.trial_warmup = warmup;
@@ -135,7 +136,7 @@ Json run_bench(const Document& config, Catalogues catalogues, Crew& crew,
   const auto round = [&](const std::string& title, int64_t warmup, int64_t steps) {
     log::info("{}: {} of {}", title, counted(std::ssize(candidates), "run"),
               counted(steps, "step"));
-    const log::Quiet quiet;
+    const log::Threshold quiet(log::Level::warning);
     for (Candidate& candidate : candidates) try_once(candidate, catalogues, crew, warmup, steps);
   };
   round("Warming up", calibration_steps, calibration_steps);

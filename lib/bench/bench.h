@@ -26,6 +26,4 @@ struct BenchInterrupted {
 Json run_bench(const Document& config, Catalogues catalogues, Crew& crew,
                const BenchOptions& options);
 
-std::string format_bench(const Json& report);
-
 }  // namespace disttrain

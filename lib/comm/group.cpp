@@ -38,6 +38,7 @@ Usage Group::usage() const {
 void Group::send(int peer, const Message& message) {
   if (peer != rank_) {
     const TimedSpan timed(usage_[peer].seconds);
+    const Timeline::Span span(timeline, "send");
     usage_[peer].bytes_sent += message.size();
     return transport_->send(peer, message);
   }
@@ -49,6 +50,7 @@ void Group::send(int peer, const Message& message) {
 MessageReader Group::receive(int peer) {
   if (peer == rank_) return MessageReader(Bytes(to_self_).first(to_self_size_));
   const TimedSpan timed(usage_[peer].seconds);
+  const Timeline::Span span(timeline, "receive");
   const Bytes message = transport_->receive(peer);
   usage_[peer].bytes_received += std::ssize(message);
   return MessageReader(message);
@@ -92,6 +94,7 @@ Completion Group::start_allreduce(std::span<float> values) {
   if (const Completion started = start_in_transport(values)) {
     return [this, started] {
       const TimedSpan timed(usage_[rank_].seconds);
+      const Timeline::Span span(timeline, "allreduce");
       started();
     };
   }

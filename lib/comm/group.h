@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "comm/transport.h"
+#include "core/timeline.h"
 
 namespace disttrain {
 
@@ -27,6 +28,8 @@ class Group {
   int size() const { return size_; }
 
   Usage usage() const;
+
+  Timeline* timeline = nullptr;  // the rank's, if it is being profiled
 
   void send(int peer, const Message& message);
   MessageReader receive(int peer);

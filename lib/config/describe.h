@@ -17,4 +17,7 @@ std::string describe_values(const Option& option);
 // Markdown tables of every option, section and type. Leaves other types selected in `settings`.
 std::string reference_page(Configurable& settings);
 
+// JSON Schema, draft 7. Leaves other types selected too.
+Json json_schema(Configurable& settings);
+
 }  // namespace disttrain

@@ -216,7 +216,7 @@ void refuse_unknown_keys(const Document& document, const std::string& key, const
   if (!type.empty()) names.emplace_back("type");
   for (const Option& option : options) names.push_back(option.name);
   for (const auto& [name, value] : section.items()) {
-    if (std::ranges::count(names, name) > 0) continue;
+    if (std::ranges::count(names, name) > 0 || (key.empty() && name == "$schema")) continue;
     document.fail(
         join_key(key, name),
         fmt::format("unknown key{}.{}", type.empty() ? "" : " for " + type, suggest(name, names)));

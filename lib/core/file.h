@@ -40,6 +40,7 @@ class File {
  public:
   // `flags` are those of open(2).
   File(fs::path path, int flags);
+  File(fs::path name, Descriptor open) : path_(std::move(name)), descriptor_(std::move(open)) {}
 
   const fs::path& path() const { return path_; }
   const Descriptor& descriptor() const { return descriptor_; }

@@ -2,14 +2,21 @@
 
 #include <fcntl.h>
 
+#include <unistd.h>
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/log.h"
 
 namespace disttrain {
 
+void print_remarks(const std::vector<Remark>& remarks) {
+  for (const Remark& remark : remarks)
+    log::write(remark.is_warning ? log::Level::warning : log::Level::info, remark.text);
+}
+
 const File& ArrayWriter::new_file() {
-  const fs::path path = workspace_ / fmt::format("scratch-{}", files_.size());
+  const fs::path path = workspace_ / fmt::format(".scratch-{}-{}", ::getpid(), files_.size());
   files_.emplace_back(path, O_RDWR | O_CREAT | O_EXCL);
   fs::remove(path);
   return files_.back();
@@ -48,6 +55,14 @@ std::string ArrayWriter::write(const fs::path& path) {
     });
   }
   return writer.finish();
+}
+
+std::unique_ptr<Arrays> ArrayWriter::open() {
+  const fs::path path = workspace_ / "arrays";
+  write(path);
+  auto arrays = std::make_unique<Arrays>(path);
+  fs::remove(path);
+  return arrays;
 }
 
 Arrays::Arrays(const fs::path& path)

@@ -29,6 +29,10 @@ struct Remark {
   std::string text;
 };
 
+void print_remarks(const std::vector<Remark>& remarks);
+
+class Arrays;
+
 // Collects arrays of any size in bounded memory: the large ones wait in files under `workspace`.
 class ArrayWriter {
  public:
@@ -68,6 +72,8 @@ class ArrayWriter {
 
   // Returns the file's checksum.
   std::string write(const fs::path& path);
+  // Or else they last only as long as the result.
+  std::unique_ptr<Arrays> open();
 
  private:
   struct Array {
@@ -94,6 +100,10 @@ class Arrays {
   explicit Arrays(const fs::path& path);
 
   bool has(const std::string& name) const { return file_.entries().contains(name); }
+  // A fitted array's name here: a preprocessing file leaves the prefix out.
+  std::string fitted(const std::string& name) const {
+    return has("fitted." + name) ? "fitted." + name : name;
+  }
   template <class T>
   bool holds(const std::string& name) const {
     return has(name) && file_.entries().at(name).info.dtype == dtype_of<T>();

@@ -31,7 +31,7 @@ class CacheLease {
  public:
   CacheLease();
   // `spared` stays in any case.
-  void end(const fs::path& spared) const;
+  void end(const fs::path& spared = {}) const;
 
  private:
   double limit_;

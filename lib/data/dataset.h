@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "data/arrays.h"
 #include "data/sampler.h"
 #include "graph/signature.h"
 
@@ -18,6 +19,9 @@ class Dataset {
 
   // A pure function of the request. `batch` is reused from an earlier call, to keep its memory.
   virtual void fill(const BatchRequest& request, Batch& batch) const = 0;
+
+  // Adds what predictions need to know of the data, beyond its preprocessing.
+  virtual void remember(ArrayWriter& /*arrays*/) const {}
 };
 
 }  // namespace disttrain

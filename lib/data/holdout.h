@@ -49,5 +49,8 @@ struct Holdout {
 
 // A split's array, as Holdout::write names it.
 std::string split_array(Split split);
+inline std::span<const int64_t> samples_of(const Arrays& arrays, Split split) {
+  return arrays.get<int64_t>(split_array(split));
+}
 
 }  // namespace disttrain

@@ -50,20 +50,21 @@ void write_ids(ArrayWriter& arrays, const std::string& name, const StringIndex& 
 }
 
 int64_t count_ids(const Arrays& data, const std::string& name) {
-  const std::string array = fitted_name(name);
+  const std::string array = data.fitted(name + "_ids");
   return data.holds<int64_t>(array) ? std::ssize(data.get<int64_t>(array))
                                     : std::ranges::count(data.text(array), '\0');
 }
 
 std::string fingerprint_of_ids(const Arrays& data, const std::string& name) {
-  if (!data.has(fitted_name(name))) return "";
+  const std::string array = data.fitted(name + "_ids");
+  if (!data.has(array)) return "";
   Checksum checksum;
-  checksum.add(data.bytes(fitted_name(name)));
+  checksum.add(data.bytes(array));
   return checksum.hex();
 }
 
 StringIndex read_ids(const Arrays& arrays, const std::string& name) {
-  const std::string array = arrays.has(fitted_name(name)) ? fitted_name(name) : name + "_ids";
+  const std::string array = arrays.fitted(name + "_ids");
   if (!arrays.has(array)) {
     throw InputError("{} has no {} ids: that run had another kind of data", arrays.path().string(),
                      name);
@@ -78,6 +79,13 @@ StringIndex read_ids(const Arrays& arrays, const std::string& name) {
     ids.add({id.begin(), id.end()});
   }
   return ids;
+}
+
+StringIndex read_class_names(const Arrays& arrays) {
+  for (const std::string list : {class_spellings, class_list}) {
+    if (arrays.has(arrays.fitted(list + "_ids"))) return read_ids(arrays, list);
+  }
+  return {};
 }
 
 IdRows number_ids(const StringIndex& found, const std::string& name, const Arrays* earlier,

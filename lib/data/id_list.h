@@ -18,6 +18,10 @@ std::string fingerprint_of_ids(const Arrays& data, const std::string& name);
 // From parsed data, or from a run's preprocessing file.
 StringIndex read_ids(const Arrays& arrays, const std::string& name);
 
+// The classes as the training data spells them: "True", where the id is "true".
+inline constexpr const char* class_spellings = "class_spelling";
+StringIndex read_class_names(const Arrays& arrays);
+
 // The ids of today's data, each with its number in the model.
 struct IdRows {
   StringIndex ids;            // by row

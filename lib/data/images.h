@@ -32,4 +32,7 @@ void write_images(ImageCollection images, const ImageOptions& options, const Hol
 std::unique_ptr<Dataset> open_images(const Arrays& arrays, const ImageOptions& options,
                                      const fs::path& root = {});
 
+std::unique_ptr<RawInput> open_raw_images(ImageCollection images, const ImageOptions& options,
+                                          const RawRequest& request);
+
 }  // namespace disttrain

@@ -6,6 +6,7 @@
 #include "core/simd.h"
 #include "data/id_list.h"
 #include "data/pair_filter.h"
+#include "data/seen_items.h"
 
 namespace disttrain {
 namespace {
@@ -45,6 +46,19 @@ class InteractionSet : public Dataset {
     }
   }
 
+  void remember(ArrayWriter& arrays) const override {
+    const int64_t user_rows = count_ids(arrays_, "user");
+    std::vector<int32_t> users(user_rows, -1);  // today's number for each row
+    for (int32_t user = 0; user + 1 < std::ssize(offsets_); ++user)
+      users[rows_[0].empty() ? user : rows_[0][user]] = user;
+    const auto list = [&](int64_t row, std::vector<int32_t>& items) {
+      if (users[row] < 0) return;
+      list_items(users[row], items);
+      for (int32_t& item : items) item = rows_[1].empty() ? item : rows_[1][item];
+    };
+    SeenItems::write(user_rows, count_ids(arrays_, "item"), list, arrays);
+  }
+
  private:
   // {users, 1 + candidates}: the user, the true item, then negatives, padded with -1.
   std::span<const int32_t> candidates_of(Split split) const {
@@ -58,6 +72,19 @@ class InteractionSet : public Dataset {
   }
   std::span<const int32_t> held_items(int64_t user) const {
     return held_.empty() ? held_ : Range{held_offsets_[user], held_offsets_[user + 1]}.of(held_);
+  }
+
+  void list_items(int32_t user, std::vector<int32_t>& items) const {
+    std::ranges::copy(trained_items(user), std::back_inserter(items));
+    std::ranges::copy(held_items(user), std::back_inserter(items));
+    for (const Split split : {Split::validation, Split::test}) {
+      const int32_t* records = candidates_of(split).data();
+      const auto user_of = [&](int64_t list) { return records[list * (1 + ranking_candidates)]; };
+      for (const int64_t list :
+           std::ranges::equal_range(std::views::iota(int64_t{0}, size(split)), user, {}, user_of)) {
+        items.push_back(records[list * (1 + ranking_candidates) + 1]);
+      }
+    }
   }
 
   static void resize(Batch& batch, int64_t rows) {

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "data/holdout.h"
 #include "data/neighbour_sampler.h"
 #include "data/samples.h"
 
@@ -35,7 +36,8 @@ Adjacency read_adjacency(const Arrays& arrays, const std::string& name) {
 class NodeSet : public Dataset {
  public:
   NodeSet(const Arrays& arrays, std::vector<int64_t> fanouts)
-      : nodes_(arrays),
+      : arrays_(arrays),
+        nodes_(arrays),
         incoming_(read_adjacency(arrays, "incoming")),
         outgoing_(arrays.has("outgoing.offsets") ? read_adjacency(arrays, "outgoing") : incoming_),
         fanouts_(std::move(fanouts)) {
@@ -52,11 +54,11 @@ class NodeSet : public Dataset {
     return made;
   }
 
-  int64_t size(Split split) const override { return std::ssize(nodes_.of_split(split)); }
+  int64_t size(Split split) const override { return std::ssize(samples_of(arrays_, split)); }
 
   void fill(const BatchRequest& request, Batch& batch) const override {
     if (fanouts_.empty()) return fill_whole(request, batch);
-    request.pick(request.share(), nodes_.of_split(request.split), batch.samples);
+    request.pick(request.share(), samples_of(arrays_, request.split), batch.samples);
     nodes_.fill_labels(batch, batch.rows());
     sample_neighbours(incoming_, fanouts_, request.random["neighbours"], batch);
     nodes_.fill_inputs(batch);
@@ -66,7 +68,7 @@ class NodeSet : public Dataset {
   void fill_whole(const BatchRequest& request, Batch& batch) const {
     const Range own{first_node(request.worker, request.workers),
                     first_node(request.worker + 1, request.workers)};
-    request.pick(request.positions, nodes_.of_split(request.split), batch.samples);
+    request.pick(request.positions, samples_of(arrays_, request.split), batch.samples);
     std::vector<bool> counts(own.size());
     for (const int64_t node : batch.samples) {
       if (node >= own.begin && node < own.end) counts[node - own.begin] = true;
@@ -96,6 +98,7 @@ class NodeSet : public Dataset {
     return *std::ranges::lower_bound(nodes, work_before(count) * worker / workers, {}, work_before);
   }
 
+  const Arrays& arrays_;
   Samples nodes_;
   Adjacency incoming_;
   Adjacency outgoing_;

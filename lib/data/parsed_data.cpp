@@ -40,10 +40,4 @@ ParsedData ParsedData::of(const Typed<Reader>& reader, const fs::path& earlier) 
   return data;
 }
 
-void ParsedData::print_remarks() const {
-  for (const Remark& remark : remarks) {
-    log::write(remark.is_warning ? log::Level::warning : log::Level::info, remark.text);
-  }
-}
-
 }  // namespace disttrain

@@ -13,8 +13,6 @@ struct ParsedData {
 
   // Parses the data first if need be. `earlier` is a preprocessing file to start from, if any.
   static ParsedData of(const Typed<Reader>& reader, const fs::path& earlier = {});
-
-  void print_remarks() const;
 };
 
 }  // namespace disttrain

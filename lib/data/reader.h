@@ -6,6 +6,7 @@
 #include "config/options.h"
 #include "data/arrays.h"
 #include "data/dataset.h"
+#include "data/raw_input.h"
 
 namespace disttrain {
 
@@ -32,6 +33,8 @@ class Reader : public Configurable {
 
   // The arrays must outlive the dataset.
   virtual std::unique_ptr<Dataset> open(const Arrays& arrays) const = 0;
+
+  virtual std::unique_ptr<RawInput> open_raw(const RawRequest& request) const = 0;
 
   // The options that `parse` does not read, and that can so change without a new parse.
   virtual Words options_of_open() const { return {}; }

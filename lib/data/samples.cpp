@@ -14,20 +14,33 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, inputs, task, outputs, label_scale
 
 namespace {
 
+Samples::Contents contents_of(const Arrays& arrays) {
+  Samples::Contents contents{arrays.get_or_none<float>(dense_input),
+                             arrays.get_or_none<int32_t>("ids"), arrays.get<float>("labels"),
+                             arrays.get_or_none<float>("weights")};
+  for (const Input& input : read_signature(arrays).inputs) {
+    if (input.is_bag)
+      contents.bags.push_back(
+          {arrays.get<int64_t>(input.name + ".offsets"), arrays.get<int32_t>(input.name + ".ids")});
+  }
+  return contents;
+}
+
 class SampleSet : public Dataset {
  public:
   SampleSet(const Arrays& arrays, double shuffle_bytes)
-      : samples_(arrays),
+      : arrays_(arrays),
+        samples_(arrays),
         window_(static_cast<int64_t>(shuffle_bytes / samples_.bytes_per_sample())) {
     if (samples_.size() > window_) avoid_huge_pages(arrays.all_bytes());
   }
 
   Signature signature() const override { return samples_.signature(); }
-  int64_t size(Split split) const override { return std::ssize(samples_.of_split(split)); }
+  int64_t size(Split split) const override { return std::ssize(samples_of(arrays_, split)); }
 
   void fill(const BatchRequest& request, Batch& batch) const override {
     if (request.split == Split::train && size(Split::train) > window_) enter_window(request);
-    request.pick(request.share(), samples_.of_split(request.split), batch.samples, window_);
+    request.pick(request.share(), samples_of(arrays_, request.split), batch.samples, window_);
     samples_.fill_inputs(batch);
     samples_.fill_labels(batch, batch.rows());
   }
@@ -35,7 +48,7 @@ class SampleSet : public Dataset {
  private:
   // Asks for a window's blocks when the first batch comes to it. That changes no result.
   void enter_window(const BatchRequest& request) const {
-    const std::span<const int64_t> list = samples_.of_split(Split::train);
+    const std::span<const int64_t> list = samples_of(arrays_, Split::train);
     const BlockShuffle shuffle(std::ssize(list), window_, request.random);
     const int64_t window = shuffle.window_at(request.positions.begin);
     if (const uint64_t key = request.random[window].bits(); entered_.exchange(key) == key) return;
@@ -46,6 +59,7 @@ class SampleSet : public Dataset {
     }
   }
 
+  const Arrays& arrays_;
   Samples samples_;
   int64_t window_;
   mutable std::atomic<uint64_t> entered_ = 0;
@@ -57,17 +71,22 @@ void write_signature(const Signature& signature, ArrayWriter& arrays) {
   arrays.add_text("signature", nlohmann::json(signature).dump());
 }
 
-Samples::Samples(const Arrays& arrays)
-    : arrays_(arrays),
-      signature_(nlohmann::json::parse(arrays.text("signature"))),
-      features_(arrays.get_or_none<float>(dense_input)),
-      ids_(arrays.get_or_none<int32_t>("ids")),
-      labels_(arrays.get<float>("labels")),
-      weights_(arrays.get_or_none<float>("weights")) {
+Signature read_signature(const Arrays& arrays) {
+  return nlohmann::json::parse(arrays.text("signature"));
+}
+
+Samples::Samples(const Arrays& arrays) : Samples(read_signature(arrays), contents_of(arrays)) {}
+
+Samples::Samples(Signature signature, const Contents& contents)
+    : signature_(std::move(signature)),
+      features_(contents.features),
+      ids_(contents.ids),
+      labels_(contents.labels),
+      weights_(contents.weights) {
+  auto bag = contents.bags.begin();
   for (size_t index = 0; index < signature_.inputs.size(); ++index) {
     const Input& input = signature_.inputs[index];
-    bags_.push_back({arrays.get_or_none<int64_t>(input.name + ".offsets"),
-                     arrays.get_or_none<int32_t>(input.name + ".ids")});
+    bags_.push_back(input.is_bag ? *bag++ : Bag{});
     if (input.is_id() && !input.is_bag) id_inputs_.push_back(index);
   }
 }
@@ -76,10 +95,6 @@ double Samples::bytes_per_sample() const {
   size_t bytes = features_.size_bytes() + ids_.size_bytes() + labels_.size_bytes();
   for (const Bag& bag : bags_) bytes += bag.offsets.size_bytes() + bag.ids.size_bytes();
   return static_cast<double>(bytes) / static_cast<double>(size()) + sizeof(int64_t);
-}
-
-std::span<const int64_t> Samples::of_split(Split split) const {
-  return arrays_.get<int64_t>(split_array(split));
 }
 
 void Samples::read_ahead(Range samples) const {

@@ -13,16 +13,32 @@ namespace disttrain {
 
 inline constexpr const char* dense_input = "features";
 
+// Fitted: the mean and the deviation that a regression's labels were scaled by.
+inline constexpr const char* label_scaling = "label_scaling";
+
 void write_signature(const Signature& signature, ArrayWriter& arrays);
+Signature read_signature(const Arrays& arrays);
 
 class Samples {
  public:
+  struct Bag {
+    std::span<const int64_t> offsets;
+    std::span<const int32_t> ids;
+  };
+  struct Contents {
+    std::span<const float> features;
+    std::span<const int32_t> ids;
+    std::span<const float> labels;
+    std::span<const float> weights{};
+    std::vector<Bag> bags{};  // of the inputs that are bags
+  };
+
   explicit Samples(const Arrays& arrays);
+  Samples(Signature signature, const Contents& contents);
 
   const Signature& signature() const { return signature_; }
   int64_t size() const { return std::ssize(labels_); }
   double bytes_per_sample() const;
-  std::span<const int64_t> of_split(Split split) const;
 
   // Starts reading these samples from the disk.
   void read_ahead(Range samples) const;
@@ -33,12 +49,6 @@ class Samples {
   void fill_labels(Batch& batch, int64_t count) const;
 
  private:
-  struct Bag {
-    std::span<const int64_t> offsets;
-    std::span<const int32_t> ids;
-  };
-
-  const Arrays& arrays_;
   Signature signature_;
   std::span<const float> features_;
   std::span<const int32_t> ids_;

@@ -39,67 +39,71 @@ void scale_rows(std::span<float> values, size_t width) {
   }
 }
 
-void encode_bags(const Feature& feature, const Table& table, ArrayWriter& arrays) {
+void write_bags(const Feature& feature, const Table& table, ArrayWriter& arrays) {
   const Spool<int32_t> all_ids = arrays.spool<int32_t>(feature.input().name + ".ids");
   const Spool<int64_t> all_offsets = arrays.spool<int64_t>(feature.input().name + ".offsets");
   int64_t total = 0;
   all_offsets.append({&total, 1});
-
   const auto encode = [&](int64_t index) {
-    const Cells cells = table.read(table.blocks()[index], feature.column);
-    std::vector<int32_t> distinct;
-    const std::vector<Range> bags = cells.map([&](int32_t code) {
-      const int64_t begin = std::ssize(distinct);
-      feature.for_each_id(cells, code,
-                          [&](std::string_view id) { distinct.push_back(feature.row_of(id)); });
-      return Range{begin, std::ssize(distinct)};
-    });
-    std::pair<std::vector<int32_t>, std::vector<int64_t>> made;
-    auto& [ids, ends] = made;
-    for (const Range bag : bags) {
-      ids.insert(ids.end(), distinct.begin() + bag.begin, distinct.begin() + bag.end);
-      ends.push_back(std::ssize(ids));
-    }
-    return made;
+    return encode_bags(feature, table, table.blocks()[index]);
   };
-  map_in_order(std::ssize(table.blocks()), encode, [&](auto& made) {
-    auto& [ids, ends] = made;
-    for (int64_t& end : ends) end += total;
-    total += std::ssize(ids);
-    all_ids.append(ids);
-    all_offsets.append(ends);
+  map_in_order(std::ssize(table.blocks()), encode, [&](EncodedBags& bags) {
+    for (int64_t& end : bags.offsets) end += total;
+    total += std::ssize(bags.ids);
+    all_ids.append(bags.ids);
+    all_offsets.append(std::span(bags.offsets).subspan(1));
   });
 }
 
 }  // namespace
 
-std::vector<Input> encode_features(const Table& table, const std::vector<Feature>& features,
-                                   ArrayWriter& arrays, bool unit_rows) {
+EncodedBags encode_bags(const Feature& feature, const Table& table, const Table::Block& block) {
+  const Cells cells = table.read(block, feature.column);
+  std::vector<int32_t> distinct;
+  const std::vector<Range> bags = cells.map([&](int32_t code) {
+    const int64_t begin = std::ssize(distinct);
+    feature.for_each_id(cells, code,
+                        [&](std::string_view id) { distinct.push_back(feature.row_of(id)); });
+    return Range{begin, std::ssize(distinct)};
+  });
+  EncodedBags made;
+  for (const Range bag : bags) {
+    made.ids.insert(made.ids.end(), distinct.begin() + bag.begin, distinct.begin() + bag.end);
+    made.offsets.push_back(std::ssize(made.ids));
+  }
+  return made;
+}
+
+EncodedRows encode_rows(const std::vector<Feature>& features, const Table& table,
+                        const Table::Block& block, bool unit_rows) {
   Features dense;
   Features single;
+  for (const Feature& feature : features) {
+    if (!feature.is_bag()) (feature.is_dense() ? dense : single).push_back(&feature);
+  }
+  EncodedRows made{side_by_side(dense, table, block, &Feature::values),
+                   side_by_side(single, table, block, &Feature::rows)};
+  if (unit_rows) scale_rows(made.values, dense.size());
+  return made;
+}
+
+std::vector<Input> encode_features(const Table& table, const std::vector<Feature>& features,
+                                   ArrayWriter& arrays, bool unit_rows) {
   std::vector<Input> inputs;
+  if (const int64_t width = std::ranges::count_if(features, &Feature::is_dense); width > 0)
+    inputs.push_back({dense_input, {width}});
   for (const Feature& feature : features) {
     if (!feature.is_dense()) inputs.push_back(feature.input());
-    if (feature.is_bag()) {
-      encode_bags(feature, table, arrays);
-    } else {
-      (feature.is_dense() ? dense : single).push_back(&feature);
-    }
+    if (feature.is_bag()) write_bags(feature, table, arrays);
   }
-  if (!dense.empty()) inputs.insert(inputs.begin(), {dense_input, {std::ssize(dense)}});
-
   const Spool<float> values = arrays.spool<float>(dense_input);
   const Spool<int32_t> ids = arrays.spool<int32_t>("ids");
   const auto encode = [&](int64_t index) {
-    const Table::Block& block = table.blocks()[index];
-    std::pair made(side_by_side(dense, table, block, &Feature::values),
-                   side_by_side(single, table, block, &Feature::rows));
-    if (unit_rows) scale_rows(made.first, dense.size());
-    return made;
+    return encode_rows(features, table, table.blocks()[index], unit_rows);
   };
-  map_in_order(std::ssize(table.blocks()), encode, [&](const auto& made) {
-    values.append(made.first);
-    ids.append(made.second);
+  map_in_order(std::ssize(table.blocks()), encode, [&](const EncodedRows& made) {
+    values.append(made.values);
+    ids.append(made.ids);
   });
   return inputs;
 }

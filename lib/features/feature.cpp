@@ -5,8 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "core/random.h"
+#include "core/pipeline.h"
 #include "core/text.h"
+#include "data/id_list.h"
+#include "features/hashing.h"
 #include "features/words.h"
 
 namespace disttrain {
@@ -66,17 +68,6 @@ void for_each_item(std::string_view text, std::string_view separator,
   }
 }
 
-// What a column brings to a cross.
-std::vector<uint64_t> keys_of(const Feature& feature, const Table& table,
-                              const Table::Block& block) {
-  if (feature.kind == Feature::Kind::category) {
-    const Cells cells = table.read(block, feature.column);
-    return cells.map([&](int32_t code) { return Checksum::hash(cells.id(code)); });
-  }
-  const std::vector<int32_t> rows = feature.rows(table, block);
-  return {rows.begin(), rows.end()};
-}
-
 }  // namespace
 
 const Words& date_parts() {
@@ -107,34 +98,30 @@ Input Feature::input() const {
 }
 
 std::vector<float> Feature::values(const Table& table, const Table::Block& block) const {
-  constexpr double limit = 1e12;  // so that no value overflows a float, or its square
   const Cells cells = table.read(block, column);
   return cells.map([&](int32_t code) -> float {
     if (kind == Kind::absence) return cells.is_missing(code, /*among_numbers=*/true) ? 1 : 0;
     const double x = cells.number(code);
     const double taken = std::isnan(x) ? fill : log ? signed_log(x) : x;
-    return static_cast<float>(std::clamp((taken - mean) / deviation, -limit, limit));
+    return static_cast<float>(
+        std::clamp((taken - mean) / deviation, -largest_value, largest_value));
   });
 }
 
 int32_t Feature::row_of(std::string_view id) const {
   if (id.empty()) return missing_row;
-  if (hash > 0) return reserved_rows + static_cast<int32_t>(Checksum::hash(id) % hash);
+  if (hash > 0) return reserved_rows + static_cast<int32_t>(murmur_hash(id) % hash);
   const int32_t number = vocabulary.find(id);
   return number < 0 ? unseen_row : reserved_rows + number;
 }
 
 std::vector<int32_t> Feature::rows(const Table& table, const Table::Block& block) const {
   if (kind == Kind::cross) {
-    std::vector<uint64_t> keys(block.rows.size());
-    for (const Feature& each : crossed) {
-      std::ranges::transform(keys, keys_of(each, table, block), keys.begin(),
-                             [](uint64_t sum, uint64_t key) { return mix64(sum + 1) ^ key; });
-    }
-    std::vector<int32_t> found;
-    for (const uint64_t key : keys)
-      found.push_back(reserved_rows + static_cast<int32_t>(mix64(key) % hash));
-    return found;
+    std::vector<int32_t> keys(block.rows.size());
+    for (const Feature& each : crossed)
+      std::ranges::transform(keys, each.rows(table, block), keys.begin(), extend_cross);
+    for (int32_t& key : keys) key = reserved_rows + static_cast<int32_t>(key % hash);
+    return keys;
   }
   const Cells cells = table.read(block, column);
   return cells.map([&](int32_t code) {
@@ -189,6 +176,30 @@ std::vector<Feature> read_features(const Json& description) {
                     [&](const char* name, auto& value) { value = fields.value(name, value); });
     feature.crossed = read_features(fields.value("crossed", Json::array()));
   }
+  return features;
+}
+
+std::vector<Feature*> with_crossed(std::vector<Feature>& features) {
+  std::vector<Feature*> all;
+  for (Feature& feature : features) {
+    all.push_back(&feature);
+    for (Feature& part : feature.crossed) all.push_back(&part);
+  }
+  return all;
+}
+
+std::vector<Feature> load_features(const Arrays& fitted) {
+  if (!fitted.has(features_name)) {
+    throw InputError("{} describes no columns: that run had another kind of data",
+                     fitted.path().string());
+  }
+  std::vector<Feature> features =
+      read_features(parse_json(fitted.text(features_name), fitted.path().string()));
+  const std::vector<Feature*> all = with_crossed(features);
+  for_each_task(std::ssize(all), [&](int64_t index) {
+    if (all[index]->has_vocabulary())
+      all[index]->vocabulary = read_ids(fitted, all[index]->input().name);
+  });
   return features;
 }
 

@@ -13,6 +13,9 @@ inline constexpr int32_t missing_row = 0;
 inline constexpr int32_t unseen_row = 1;
 inline constexpr int32_t reserved_rows = 2;
 
+// Of a dense feature, so that no value overflows a float, or its square.
+inline constexpr double largest_value = 1e12;
+
 // One thing that a model sees of a row, with all that was fitted for it.
 struct Feature {
   enum class Kind {
@@ -69,6 +72,13 @@ struct Feature {
 
 Json describe_features(const std::vector<Feature>& features);
 std::vector<Feature> read_features(const Json& description);
+
+// Each feature, and after a cross its parts.
+std::vector<Feature*> with_crossed(std::vector<Feature>& features);
+
+// From a run's preprocessing, with their vocabularies.
+inline constexpr const char* features_name = "features";
+std::vector<Feature> load_features(const Arrays& fitted);
 
 inline double signed_log(double x) { return std::copysign(std::log1p(std::abs(x)), x); }
 

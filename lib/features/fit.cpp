@@ -16,8 +16,6 @@ namespace {
 
 using Kind = Feature::Kind;
 
-constexpr const char* description_name = "features";
-
 // A transform that names the column itself hints at its role.
 InferredRole choose_role(const TrainingRows& rows, const FeatureOptions& options,
                          const std::string& column) {
@@ -41,12 +39,11 @@ Feature fit_cross(const TrainingRows& rows, const FeatureOptions& options, const
     Transform transform = options.transform_of(column);
     if (transform.boundaries.empty() && !transform.buckets) transform.buckets = 10;
     const std::vector<Feature> own =
-        role == Role::numeric || role == Role::date
-            ? fit_column(rows, column, role, transform)
-            : std::vector<Feature>{{.kind = Kind::category, .column = column}};
+        fit_column(rows, column, role == Role::ignored ? Role::categorical : role, transform);
     cross.crossed.insert(cross.crossed.end(), own.begin(), own.end());
     cross.name += (cross.name.empty() ? "" : "_x_") + column;
   }
+  for (Feature& part : cross.crossed) part.name = fmt::format("{}:{}", cross.name, part.name);
   return cross;
 }
 
@@ -81,17 +78,9 @@ std::vector<Feature> choose_features(const TrainingRows& rows, const FeatureOpti
 }
 
 std::vector<Feature> earlier_features(const Arrays& earlier, const Words& columns, Words& ignored) {
-  if (!earlier.has(description_name)) {
-    throw InputError("{} describes no columns: that run had another kind of data",
-                     earlier.path().string());
-  }
-  const std::vector<Feature> features =
-      read_features(parse_json(earlier.text(description_name), earlier.path().string()));
+  std::vector<Feature> features = load_features(earlier);
   StringIndex used;
-  for (const Feature& feature : features) {
-    used.add(feature.column);
-    for (const Feature& part : feature.crossed) used.add(part.column);
-  }
+  for (const Feature* feature : with_crossed(features)) used.add(feature->column);
   for (const std::string& column : columns) {
     if (used.find(column) < 0) ignored.push_back(column + " (not in the earlier run)");
   }
@@ -132,7 +121,7 @@ void write_fitted(const std::vector<Feature>& features, ArrayWriter& arrays) {
                        excerpt(feature.name));
     }
     if (feature.is_dense()) dense.add(feature.name);
-    if (feature.has_vocabulary()) write_ids(arrays, feature.input().name, feature.vocabulary);
+
     if (feature.kind != Kind::bucket) continue;
     StringIndex starts;
     starts.add("-inf");
@@ -140,7 +129,7 @@ void write_fitted(const std::vector<Feature>& features, ArrayWriter& arrays) {
     write_ids(arrays, feature.input().name, starts);
   }
   write_ids(arrays, dense_input, dense);
-  arrays.add_text(std::string("fitted.") + description_name, describe_features(features).dump());
+  arrays.add_text(std::string("fitted.") + features_name, describe_features(features).dump());
 }
 
 }  // namespace
@@ -158,14 +147,17 @@ std::vector<Feature> fit_features(const TrainingRows& rows, const FeatureOptions
     throw InputError("{} has no column to learn from{}", rows.table.name(),
                      ignored.empty() ? "" : ". These are ignored: " + list_some(ignored));
   }
-  std::vector<std::vector<Remark>> remarks(features.size());
-  for_each_task(std::ssize(features), [&](int64_t index) {
-    if (features[index].has_vocabulary())
-      fit_vocabulary(rows, features[index], earlier, remarks[index]);
+  const std::vector<Feature*> all = with_crossed(features);
+  std::vector<std::vector<Remark>> remarks(all.size());
+  for_each_task(std::ssize(all), [&](int64_t index) {
+    if (all[index]->has_vocabulary()) fit_vocabulary(rows, *all[index], earlier, remarks[index]);
   });
   describe(features, ignored, arrays);
   for (const std::vector<Remark>& own : remarks)
     std::ranges::copy(own, std::back_inserter(arrays.remarks()));
+  for (const Feature* feature : all) {
+    if (feature->has_vocabulary()) write_ids(arrays, feature->input().name, feature->vocabulary);
+  }
   write_fitted(features, arrays);
   return features;
 }

@@ -16,7 +16,7 @@ std::vector<Feature> fit_features(const TrainingRows& rows, const FeatureOptions
 std::vector<Feature> fit_column(const TrainingRows& rows, const std::string& column, Role role,
                                 const Transform& transform);
 
-// Fills the vocabulary of a feature that has one.
+// Fills the vocabulary of a feature that has one, or extends that of a warm start.
 void fit_vocabulary(const TrainingRows& rows, Feature& feature, const Arrays* earlier,
                     std::vector<Remark>& remarks);
 

@@ -156,7 +156,7 @@ std::vector<Feature> fit_column(const TrainingRows& rows, const std::string& col
 void fit_vocabulary(const TrainingRows& rows, Feature& feature, const Arrays* earlier,
                     std::vector<Remark>& remarks) {
   const std::string name = feature.input().name;
-  if (earlier != nullptr) feature.vocabulary = read_ids(*earlier, name);
+
   if (feature.min_count == 0) return;
 
   StringIndex found;
@@ -171,7 +171,7 @@ void fit_vocabulary(const TrainingRows& rows, Feature& feature, const Arrays* ea
     times = rows_with_it;
     feature.for_each_id(cells, code, count);
   });
-  warn_of_look_alikes(feature, found, remarks);
+  if (feature.name == feature.column) warn_of_look_alikes(feature, found, remarks);
   if (feature.max_size > 0) {
     keep_commonest(found, feature.vocabulary,
                    std::max<int64_t>(0, feature.max_size - feature.vocabulary.size()), counts);

@@ -7,6 +7,7 @@
 #include "core/pipeline.h"
 #include "core/text.h"
 #include "data/id_list.h"
+#include "data/samples.h"
 
 namespace disttrain {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 using Choice = LabelOptions::Task;
 
 constexpr int32_t most_classes = 1'000'000;
-constexpr const char* scaling_name = "label_scaling";
 
 // A final full stop is a slip of the pen, as in the Adult test file.
 std::string_view class_of(const Cells& cells, int32_t code) {
@@ -78,14 +78,14 @@ Signature write_numbers(const TrainingRows& rows, const std::string& column, boo
   if (normalizes)
     scaling = {static_cast<float>(moments.mean()), static_cast<float>(moments.deviation())};
   if (earlier != nullptr)
-    std::ranges::copy(earlier->get<float>(scaling_name).first(2), scaling.begin());
+    std::ranges::copy(earlier->get<float>(label_scaling).first(2), scaling.begin());
   write_column(rows, column, arrays.spool<float>("labels"), no_label,
                [&](const Cells& cells, int32_t code) {
                  return static_cast<float>((number(cells, code) - scaling[0]) / scaling[1]);
                });
   arrays.note(fmt::format("label     {}: regression, with mean {:.4g} and deviation {:.4g}", column,
                           moments.mean(), moments.deviation()));
-  arrays.add(std::string("fitted.") + scaling_name, scaling);
+  arrays.add(std::string("fitted.") + label_scaling, scaling);
   return {.inputs = {}, .label_scale = scaling[1]};
 }
 
@@ -102,6 +102,7 @@ class ClassCollector {
     const std::string_view name = class_of(cells, code);
     const int32_t known = found.size();
     if (found.add(name) < known) return;
+    written.emplace_back(cells.text(code));
     const auto [entry, is_new] = spellings_.emplace(fold_text(name), name);
     if (task_ != Choice::multiclass && entry->second != name) {
       cells.fail(
@@ -121,6 +122,7 @@ class ClassCollector {
   }
 
   StringIndex found;
+  Words written;  // the first spelling of each
   Words untrained;
 
  private:
@@ -162,6 +164,13 @@ Signature write_classes(const TrainingRows& rows, const std::string& column, Cho
                  return static_cast<float>(classes.find(class_of(cells, code)));
                });
   write_ids(arrays, class_list, classes);
+  const StringIndex before = earlier != nullptr ? read_class_names(*earlier) : StringIndex();
+  StringIndex spellings;
+  for (int32_t number = 0; number < classes.size(); ++number) {
+    const int32_t today = collector.found.find(classes[number]);
+    spellings.add(today < 0 ? before[number] : collector.written[today]);
+  }
+  write_ids(arrays, class_spellings, spellings);
   Words names;
   for (int32_t number = 0; number < classes.size(); ++number)
     names.push_back(excerpt(classes[number]));
@@ -241,11 +250,27 @@ Signature write_labels(const TrainingRows& rows, const LabelColumns& columns,
                    return static_cast<float>(weight);
                  });
   }
-  const bool regresses = earlier != nullptr                  ? earlier->has(scaling_name)
+  const bool regresses = earlier != nullptr                  ? earlier->has(label_scaling)
                          : options.task == Choice::automatic ? is_regression(rows, columns.label)
                                                              : options.task == Choice::regression;
   return regresses ? write_numbers(rows, columns.label, options.normalize_label, arrays, earlier)
                    : write_classes(rows, columns.label, options.task, arrays, earlier);
+}
+
+KnownLabels::KnownLabels(const Arrays& fitted)
+    : scaling_(fitted.get_or_none<float>(label_scaling)) {
+  if (scaling_.empty()) classes_ = read_ids(fitted, class_list);
+}
+
+std::vector<float> KnownLabels::of(const Cells& cells) const {
+  return cells.map([&](int32_t code) {
+    if (cells.is_missing(code)) return no_label;
+    if (!scaling_.empty())
+      return static_cast<float>((cells.number(code) - scaling_[0]) / scaling_[1]);
+    const int32_t number = classes_.find(class_of(cells, code));
+    if (number < 0) cells.fail(code, "is not a class that the model was trained on");
+    return static_cast<float>(number);
+  });
 }
 
 }  // namespace disttrain

@@ -28,4 +28,15 @@ std::span<Split> split_rows(const Table& table, const LabelColumns& columns, Arr
 Signature write_labels(const TrainingRows& rows, const LabelColumns& columns,
                        const LabelOptions& options, ArrayWriter& arrays, const Arrays* earlier);
 
+// Reads new labels as a trained model knows them.
+class KnownLabels {
+ public:
+  explicit KnownLabels(const Arrays& fitted);
+  std::vector<float> of(const Cells& cells) const;
+
+ private:
+  std::span<const float> scaling_;
+  StringIndex classes_;
+};
+
 }  // namespace disttrain

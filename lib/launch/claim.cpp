@@ -42,9 +42,7 @@ File claim(const RunFolder& folder, bool resuming) {
     throw InputError("the output {} is not a folder", folder.path.string());
   }
   if (!folder.holds_run()) {
-    for (const fs::path& file :
-         {folder.config(), folder.metrics(), folder.summary(), folder.model(),
-          folder.preprocessing(), folder.plan(), folder.evaluations(), folder.checkpoints()}) {
+    for (const fs::path& file : folder.contents()) {
       if (!fs::exists(file)) continue;
       throw InputError(
           "{} would be overwritten, and there is no run there to resume. Choose "

@@ -1,5 +1,6 @@
 #include "launch/launch.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "config/describe.h"
@@ -27,7 +28,7 @@ void print_header(const Job& job, Crew& crew, const Arrangement& arrangement) {
             counted(job.graph.trained_size(), "parameter"));
   log::info("data      {}{}; batches of {}", settings.dataset.type, splits,
             with_commas(job.batch_size));
-  job.data.print_remarks();
+  print_remarks(job.data.remarks);
   const char* wire = gloo                          ? "Gloo"
                      : job.plan.hosts.count() == 1 ? "shared memory"
                      : job.plan.is_layered()       ? "shared memory and Gloo"
@@ -44,6 +45,12 @@ void print_header(const Job& job, Crew& crew, const Arrangement& arrangement) {
               own.name);
   }
   log::info("output    {}", settings.output.string());
+  for (size_t index = 0; index < job.graph.parameters.size(); ++index) {
+    const Parameter& parameter = job.graph.parameters[index];
+    if (parameter.is_trained())
+      log::detail("placed    {} {}: {}", parameter.name, parameter.shape,
+                  job.plan.placements[index].describe());
+  }
 }
 
 // The summary of a run that has not ended well: how far its newest checkpoint got.
@@ -165,6 +172,7 @@ Launched launch(Job& job, Crew& crew, bool resuming) {
   if (settings.output.empty()) settings.output = new_run_folder(settings.model.type);
   const RunFolder folder{settings.output};
   const File lock = claim(folder, resuming);
+  if (job.trial_warmup == 0) log::copy_to(folder.log());
   const fs::path start = find_start(job, folder);
   job.restarts = earlier_restarts(folder);
   attempts.settle(start);

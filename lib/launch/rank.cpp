@@ -9,9 +9,11 @@
 #include "comm/rendezvous.h"
 #include "config/describe.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "launch/board.h"
 #include "launch/signals.h"
 #include "ps/server.h"
+#include "report/trace_file.h"
 #include "train/evaluator.h"
 #include "train/far_evaluator.h"
 #include "train/trainer.h"
@@ -126,11 +128,36 @@ Rendezvous meet(const Json& orders) {
   return Rendezvous::connect(Endpoint::parse(orders.at("rendezvous")), orders.at("address"));
 }
 
+// Hosts' clocks differ, so each rank's time starts when all have met.
+std::unique_ptr<Timeline> start_timeline(Groups& groups, Group& all) {
+  all.barrier();
+  auto timeline = std::make_unique<Timeline>();
+  for (Group* group : {&groups.workers, &groups.cluster, &groups.host})
+    group->timeline = timeline.get();
+  return timeline;
+}
+
+void collect_timelines(const Job& job, const Timeline& own, Group& all) {
+  all.timeline = nullptr;
+  all.send(0, Message().add(own.events()));
+  if (all.rank() != 0) return;
+  std::vector<RankTimeline> ranks;
+  for (int rank = 0; rank < all.size(); ++rank) {
+    const int server = rank - job.plan.workers;
+    ranks.push_back({server < 0 ? fmt::format("worker {}", rank) : fmt::format("server {}", server),
+                     all.receive(rank).array<Timeline::Event>()});
+  }
+  write_trace(RunFolder{job.settings.output}.timeline(), ranks);
+}
+
 [[noreturn]] void train_or_serve(const Job& job, const Json& orders, int rank,
                                  const Supervision& supervision) {
   Origin origin = origin_of(job, orders, rank);
   const Rendezvous rendezvous = meet(orders);
   Groups groups = join_groups(job, rendezvous, rank);
+  Group& all = job.plan.servers > 0 ? groups.cluster : groups.workers;
+  const std::unique_ptr<Timeline> timeline =
+      job.settings.profile ? start_timeline(groups, all) : nullptr;
   if (rank >= job.plan.workers) {
     Server server(job.graph.parameters, job.plan, origin, groups.cluster);
     origin.files = {};  // they may be pruned, and should then free their space
@@ -144,13 +171,13 @@ Rendezvous meet(const Json& orders) {
   }
   // A rank that closed its connections early would look like a failure to the others.
   supervision.enter(Phase::finishing);
+  if (timeline) collect_timelines(job, *timeline, all);
   rendezvous.barrier("end", job.plan.workers + job.plan.servers);
   ::_exit(0);
 }
 
 void watch(const Job& job, const Supervision& supervision, const Scorer& elsewhere = {}) {
   const auto report = [](const Json& event) {
-    ProgressLine::clear();
     log::info("evaluator {}", describe_evaluation(event));
   };
   watch_run(job, {job.settings.output}, held_out_split(job), supervision.wants_stop, report,
@@ -224,6 +251,8 @@ void run_rank(const RankArguments& arguments, Catalogues catalogues) {
   const Json orders = Json::parse(board.orders());
   const Job job = job_from(orders, catalogues);
   prepare_to_compute(arguments.threads);
+  log::detail("started   {} {}: process {}, {}", arguments.role, arguments.index, ::getpid(),
+              counted(arguments.threads, "thread"));
   if (arguments.role == "worker") train_or_serve(job, orders, arguments.index, supervision);
   if (arguments.role == "server")
     train_or_serve(job, orders, job.plan.workers + arguments.index, supervision);

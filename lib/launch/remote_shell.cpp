@@ -28,7 +28,7 @@ Words ssh_command(const HostSettings& host, const ClusterSettings& cluster) {
   if (!host.identity_file.empty()) words.insert(words.end(), {"-i", host.identity_file});
 
   std::string remote = "exec env";
-  if (!log::enabled(log::Level::info)) remote += " DISTTRAIN_QUIET=1";
+  remote += " " + log::threshold_assignment();
   for (const auto& [name, value] : host.environment) remote += " " + shell_word(name + "=" + value);
   remote += " " +
             shell_word(host.executable.empty() ? fs::canonical("/proc/self/exe").string()

@@ -49,12 +49,14 @@ void Server::serve_in_step() {
 }
 
 void Server::pull(int worker, MessageReader& request) {
+  const Timeline::Span span(cluster_.timeline, "pull");
   Message reply;
   for (const auto& holding : holdings_) holding->answer(request, reply);
   cluster_.send(worker, reply);
 }
 
 void Server::push(std::span<MessageReader> requests, Update update) {
+  const Timeline::Span span(cluster_.timeline, "update");
   if (update.rule != rule_) throw Error("the workers use another optimizer");
   for (const auto& holding : holdings_) holding->reduce(requests, plan_.traffic.dense_format());
   if (plan_.traffic.clip_norm > 0) {
@@ -72,6 +74,7 @@ void Server::load(const fs::path& folder) {
 }
 
 void Server::save(const fs::path& folder) {
+  const Timeline::Span span(cluster_.timeline, "save");
   std::vector<TensorRows> tensors;
   for (const auto& holding : holdings_) {
     std::ranges::copy(tensors_of(*holding, rule_), std::back_inserter(tensors));

@@ -8,7 +8,13 @@
 
 namespace disttrain {
 
-// metrics.jsonl: a line an event.
+// The events of such a file, without a last line that a crash cut short. None if there is no file.
+std::vector<Json> read_events(const fs::path& path);
+
+// The length of its lines up to this step.
+int64_t bytes_through(const fs::path& path, int64_t step);
+
+// metrics.jsonl or progress.jsonl: a line an event.
 class MetricsFile {
  public:
   // Keeps the first `kept_bytes`: what came after a checkpoint is about to happen again.

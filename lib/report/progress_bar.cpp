@@ -17,11 +17,7 @@ constexpr double terminal_interval = 0.1;
 constexpr double plain_interval = 30;
 constexpr const char* erase_line = "\r\x1b[K";
 
-bool draws() {
-  const char* terminal = std::getenv("TERM");
-  return ::isatty(STDERR_FILENO) != 0 && log::enabled(log::Level::info) &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
+bool draws() { return log::is_terminal() && log::enabled(log::Level::info); }
 
 int64_t terminal_width() {
   winsize size{};
@@ -41,14 +37,20 @@ void ProgressLine::draw(double share, std::string_view text) {
   const int64_t width = terminal_width() - 1;
   const int64_t cells = std::clamp<int64_t>(width - 70, 0, 30);
   const auto done = static_cast<int64_t>(static_cast<double>(cells) * std::min(share, 1.0));
-  std::fputs(fmt::format("{}{:█<{}}{:░<{}}{:.{}}", erase_line, "", done, "", cells - done, line,
-                         width - cells)
-                 .c_str(),
-             stderr);
+  const std::string bar =
+      log::paint(log::Colour::cyan, fmt::format("{:█<{}}{:░<{}}", "", done, "", cells - done));
+  std::fputs(fmt::format("{}{}{:.{}}", erase_line, bar, line, width - cells).c_str(), stderr);
 }
 
 void ProgressLine::clear() {
   if (draws()) std::fputs(erase_line, stderr);
+}
+
+void ProgressCount::advance(int64_t total) {
+  const double share = static_cast<double>(++done_) / static_cast<double>(pieces_);
+  if (!line_.is_due() || line_.seconds() < 1) return;  // quick work needs no bar amid its results
+  line_.draw(share, fmt::format("{}  {} left", counted(total, noun_),
+                                human_duration(line_.seconds() * (1 / share - 1))));
 }
 
 void ProgressBar::update(const Reading& reading) {

@@ -26,6 +26,24 @@ class ProgressLine {
   Stopwatch watch_;
 };
 
+// The progress of work that comes in like pieces.
+class ProgressCount {
+ public:
+  ProgressCount(int64_t pieces, const char* noun) : pieces_(pieces), noun_(noun) {}
+  ProgressCount(const ProgressCount&) = delete;
+  ProgressCount& operator=(const ProgressCount&) = delete;
+  ~ProgressCount() { ProgressLine::clear(); }
+
+  // One more piece is done, which makes `total` things.
+  void advance(int64_t total);
+
+ private:
+  int64_t pieces_;
+  int64_t done_ = 0;
+  const char* noun_;
+  ProgressLine line_;
+};
+
 // The progress of training.
 class ProgressBar {
  public:

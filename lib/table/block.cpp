@@ -25,7 +25,8 @@ void erase_rows(std::vector<T>& values, const std::vector<bool>& dropped) {
 
 }  // namespace
 
-void BlockBuilder::drop_filler(const std::vector<std::string>& header) {
+void BlockBuilder::drop_filler(const std::vector<std::string>& header,
+                               const std::function<bool(int64_t)>& keeps) {
   std::vector<int32_t> header_codes(columns_.size());
   for (size_t column = 0; column < header.size(); ++column) {
     header_codes[column] = columns_[column].texts_.find(header[column]);
@@ -34,8 +35,9 @@ void BlockBuilder::drop_filler(const std::vector<std::string>& header) {
   bool any = false;
   for (int64_t row = 0; row < rows(); ++row) {
     const auto code = [row](const Column& column) { return int32_t{column.codes_[row]}; };
-    dropped[row] = std::ranges::none_of(columns_, code) ||
-                   std::ranges::equal(columns_, header_codes, {}, code);
+    dropped[row] = std::ranges::none_of(columns_, code)
+                       ? !keeps(lines_[row])
+                       : std::ranges::equal(columns_, header_codes, {}, code);
     any = any || dropped[row];
   }
   if (!any) return;

@@ -56,8 +56,9 @@ class BlockBuilder {
   void add_line(int64_t line) { lines_.push_back(line); }
   int64_t rows() const { return std::ssize(lines_); }
 
-  // Removes rows that are wholly empty, or that repeat `header`.
-  void drop_filler(const std::vector<std::string>& header);
+  // Removes rows that repeat `header`, and wholly empty ones unless keeps(their line).
+  void drop_filler(const std::vector<std::string>& header,
+                   const std::function<bool(int64_t)>& keeps);
 
   // Leaves the builder empty.
   PackedBlock pack();

@@ -133,11 +133,21 @@ class ChunkParser {
     check_text(text, path_, line_);
     const auto rows =
         static_cast<int32_t>(std::clamp<int64_t>((1 << 15) / layout_.fields, 64, 4096));
+    // Lines are asked for in order.
+    const std::function keeps = [keeps_any = layout_.keeps_empty_rows, rest = text,
+                                 at = line_](int64_t line) mutable {
+      if (!keeps_any) return false;
+      for (; at < line; ++at) {
+        rest.remove_prefix(rest.find_first_of("\r\n"));
+        rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
+      }
+      return rest.find_first_not_of(' ') < rest.find_first_of("\r\n");
+    };
     std::vector<PackedBlock> blocks;
     while (!text.empty()) {
       text.remove_prefix(parse_rows(text, rows));
       if (!text.empty() && builder_.rows() + rows <= most_block_rows) continue;
-      builder_.drop_filler(layout_.header_cells);
+      builder_.drop_filler(layout_.header_cells, keeps);
       if (builder_.rows() > 0) blocks.push_back(builder_.pack());
     }
     return blocks;

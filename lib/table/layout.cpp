@@ -114,7 +114,8 @@ std::pair<const Line*, bool> find_start(const Division& division, const Expectat
   });
   if (header != nullptr) return {header, true};
 
-  if (expectation.header != none && expectation.names.empty()) {
+  if ((expectation.header == required || expectation.header == optional) &&
+      expectation.names.empty()) {
     header = first_where(
         [&](const Line& line) { return line.cells.size() == division.width && is_wide(line); });
     if (header != nullptr && (expectation.header == required || header->numbers() == 0))
@@ -128,6 +129,11 @@ std::pair<const Line*, bool> find_start(const Division& division, const Expectat
 std::vector<std::string> name_columns(const Line& start, bool is_header, const fs::path& path,
                                       const Expectation& expectation) {
   std::vector<std::string> names = is_header ? start.cells : expectation.names;
+  if (names.size() == start.cells.size() + 1) {
+    std::erase_if(names, [&](const std::string& name) {
+      return column_key(name) == expectation.optional_name;
+    });
+  }
   for (size_t column = names.size(); column < start.cells.size(); ++column) {
     if (expectation.names.empty() || start.cells[column].empty()) names.emplace_back();
   }
@@ -164,7 +170,8 @@ int64_t count_lines(std::string_view text) {
 Layout find_layout(std::string_view start, const fs::path& path, const Expectation& expectation) {
   const Division division = divide(start, expectation);
   Layout layout{.separator = division.separator[0],
-                .stride = static_cast<int>(division.separator.size())};
+                .stride = static_cast<int>(division.separator.size()),
+                .keeps_empty_rows = expectation.keeps_empty_rows};
   if (division.lines.empty()) return layout;
 
   const auto [first, is_header] = find_start(division, expectation);

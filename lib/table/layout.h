@@ -10,12 +10,14 @@ namespace disttrain {
 
 // What is known of a delimited file before it is read.
 struct Expectation {
-  enum class Header { required, optional, none };
+  enum class Header { required, optional, none, if_anchored };
 
   Header header = Header::required;
   std::vector<std::string> names{};    // of the columns, where there is no header
   std::vector<std::string> anchors{};  // keys of columns by which a header is known
   std::string separator{};             // found from the file unless given
+  std::string optional_name{};         // one of `names` that the file may lack
+  bool keeps_empty_rows = false;       // those of separators or quotes alone; blank lines always go
 };
 
 // Where the table is in a delimited file.
@@ -27,6 +29,7 @@ struct Layout {
   int64_t fields = 0;  // that the parser sees in a line
   int64_t first_byte = 0;
   int64_t first_line = 1;
+  bool keeps_empty_rows = false;
 };
 
 // `start` is the beginning of the file, in whole lines.

@@ -111,10 +111,8 @@ uint8_t habits_of(std::string_view text) {
 }
 
 bool is_missing(std::string_view text, bool among_numbers) {
-  constexpr std::array<std::string_view, 13> words{
-      "", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "\\N", "#N/A", "<NA>", "NaT"};
   if (text.size() > 4) return false;
-  return std::ranges::find(words, text) != words.end() ||
+  return std::ranges::find(missing_words, text) != missing_words.end() ||
          (among_numbers && (text == "None" || text == "-" || text == "." || text == "\u2013"));
 }
 

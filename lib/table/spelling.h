@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -31,7 +32,10 @@ double date_from_number(double number);
 enum Habit : uint8_t { decimal_point = 1, decimal_comma = 2, day_first = 4, month_first = 8 };
 uint8_t habits_of(std::string_view text);
 
-// Empty, or a word such as NA, null or ?. Among numbers, also None or a dash.
+inline constexpr std::array<std::string_view, 13> missing_words{
+    "", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "\\N", "#N/A", "<NA>", "NaT"};
+
+// One of those; or among numbers, also None or a dash.
 bool is_missing(std::string_view text, bool among_numbers = false);
 
 // One spelling for an id or category: "7.0" is "7", and "TRUE" is "true". "007" stays as it is.

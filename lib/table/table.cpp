@@ -15,8 +15,9 @@ namespace disttrain {
 namespace {
 
 CacheEntry parse_once(const TableFile& file, const Expectation& expectation) {
-  const Json key = Json::array({file.path.string(), expectation.header, expectation.names,
-                                expectation.anchors, expectation.separator});
+  const Json key =
+      Json::array({file.path.string(), expectation.header, expectation.names, expectation.anchors,
+                   expectation.separator, expectation.optional_name, expectation.keeps_empty_rows});
   return cached("file", key, paths_of({file}), [&](const fs::path& path, Json& facts) {
     const File out(path, O_WRONLY | O_CREAT | O_EXCL);
     Checksum checksum;

@@ -56,18 +56,20 @@ Json evaluation_event(const Checkpoint& checkpoint, Split split, const Scores& s
 }
 
 std::optional<Scores> score_checkpoint(const Job& job, const Checkpoint& checkpoint, Split split,
-                                       const std::function<bool()>& wants_stop) {
+                                       const std::function<bool()>& wants_stop,
+                                       const OutputObserver& observe) {
   check_resumable(job, checkpoint);
-  return score_weights(job, rows_of(checkpoint), split, wants_stop);
+  return score_weights(job, rows_of(checkpoint), split, wants_stop, observe);
 }
 
 std::optional<Scores> score_weights(const Job& job, const RowSource& weights, Split split,
-                                    const std::function<bool()>& wants_stop) {
+                                    const std::function<bool()>& wants_stop,
+                                    const OutputObserver& observe) {
   const Plan plan{.placements = std::vector<Placement>(job.graph.parameters.size())};
   Groups alone;
   Engine engine(job.graph, plan, {Rule::sgd, Random(0), true, weights}, alone);  // no state to load
   Executor executor(job.graph, alone.workers, alone.workers);
-  return evaluate(job, split, engine, executor, alone.workers, wants_stop);
+  return evaluate(job, split, engine, executor, alone.workers, wants_stop, observe);
 }
 
 void watch_run(const Job& job, const RunFolder& folder, Split split,

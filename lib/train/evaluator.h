@@ -5,6 +5,7 @@
 
 #include "report/scores.h"
 #include "store/persistence.h"
+#include "train/evaluate.h"
 #include "train/job.h"
 #include "train/run_folder.h"
 
@@ -20,10 +21,12 @@ Json evaluation_event(const Checkpoint& checkpoint, Split split, const Scores& s
 
 // Returns nothing if `wants_stop` cut it short.
 std::optional<Scores> score_checkpoint(const Job& job, const Checkpoint& checkpoint, Split split,
-                                       const std::function<bool()>& wants_stop);
+                                       const std::function<bool()>& wants_stop,
+                                       const OutputObserver& observe = {});
 
 std::optional<Scores> score_weights(const Job& job, const RowSource& weights, Split split,
-                                    const std::function<bool()>& wants_stop);
+                                    const std::function<bool()>& wants_stop,
+                                    const OutputObserver& observe = {});
 
 using Scorer = std::function<std::optional<Scores>(const Checkpoint&, Split)>;
 

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include "config/suggest.h"
+#include "data/samples.h"
 #include "train/metrics.h"
 #include "train/run_folder.h"
 #include "train/tuning.h"
@@ -12,22 +13,6 @@
 
 namespace disttrain {
 namespace {
-
-Graph build_graph(const Settings& settings, Signature signature) {
-  Graph graph{std::move(signature)};
-  try {
-    settings.model->build(Scope(graph));
-  } catch (const InputError& error) {
-    throw OptionError("model", "{} does not suit this data: {}", settings.model.type, error.what());
-  }
-  if (const int64_t given = graph.signature.sampled_hops;
-      given > 0 && given != graph.nodes.back().hops) {
-    throw OptionError("dataset.fanouts", "there are {}, but the model's graph layers are {}", given,
-                      graph.nodes.back().hops);
-  }
-  tune_parameters(settings, graph);
-  return fuse(std::move(graph));
-}
 
 // A small set gets at least 32 steps an epoch.
 int64_t default_batch_size(const Job& job) {
@@ -108,6 +93,22 @@ void check_start(Job& job) {
 
 }  // namespace
 
+Graph build_graph(const Settings& settings, Signature signature) {
+  Graph graph{std::move(signature)};
+  try {
+    settings.model->build(Scope(graph));
+  } catch (const InputError& error) {
+    throw OptionError("model", "{} does not suit this data: {}", settings.model.type, error.what());
+  }
+  if (const int64_t given = graph.signature.sampled_hops;
+      given > 0 && given != graph.nodes.back().hops) {
+    throw OptionError("dataset.fanouts", "there are {}, but the model's graph layers are {}", given,
+                      graph.nodes.back().hops);
+  }
+  tune_parameters(settings, graph);
+  return fuse(std::move(graph));
+}
+
 Job::Job(Settings given, ParsedData parsed)
     : settings(std::move(given)),
       data(std::move(parsed)),
@@ -141,6 +142,16 @@ Job Job::prepare(const Document& document, Catalogues catalogues) {
   } catch (const OptionError& error) {
     document.fail(error.key, error.what());
   }
+}
+
+void Job::write_serving(const fs::path& path) const {
+  const Draft draft(path);
+  ArrayWriter arrays(path.parent_path());
+  write_signature(graph.signature, arrays);
+  arrays.add_count("is_graph", graph.signature.is_graph ? 1 : 0);
+  dataset->remember(arrays);
+  arrays.write(draft.path());
+  draft.publish();
 }
 
 int64_t Job::epoch_size() const {

@@ -7,6 +7,8 @@
 
 namespace disttrain {
 
+Graph build_graph(const Settings& settings, Signature signature);
+
 // Settings, and all that follows from them: the same on the supervisor and on every rank.
 struct Job {
   Job(Settings given, ParsedData parsed);
@@ -16,6 +18,10 @@ struct Job {
 
   // Fixes the cluster's size, and plans for it.
   void place(int workers, int threads, int host_count = 1);
+
+  // What predictions need of the data, beside its preprocessing: its signature, and for a
+  // recommender the items that each user has seen.
+  void write_serving(const fs::path& path) const;
 
   int64_t train_size() const { return dataset->size(Split::train); }
   // Samples in an epoch.

@@ -32,6 +32,7 @@ Recorder::Recorder(const Job& job, int64_t metrics_bytes, const Progress& start,
     : job_(job),
       folder_{job.settings.output},
       metrics_(folder_.metrics(), metrics_bytes),
+      curves_(job, start, last_step),
       bar_(start.step, last_step, job.settings.epochs) {}
 
 void Recorder::on_step(const Progress& progress) {
@@ -48,6 +49,7 @@ void Recorder::on_step(const Progress& progress) {
 
 void Recorder::on_scores(const Progress& progress, Split split, const Scores& scores) {
   metrics_.add(progress.step, progress.epoch, name_of(split), scores);
+  curves_.on_scores(progress, split, scores);
   latest_[split] = scores;
 }
 
@@ -57,9 +59,9 @@ void Recorder::print_scores(const Progress& progress, bool with_validation) cons
   const bool is_asked_for =
       with_validation && (settings.early_stopping.patience || settings.validate.every_steps ||
                           settings.validate.every_epochs);
-  if (!is_asked_for && progress.epoch % divide_up(settings.epochs, most_lines) != 0 &&
-      progress.epoch != settings.epochs)
-    return;
+  const bool is_shown = is_asked_for ||
+                        progress.epoch % divide_up(settings.epochs, most_lines) == 0 ||
+                        progress.epoch == settings.epochs;
   const std::string total = std::to_string(settings.epochs);
   std::string line = fmt::format("epoch {:{}}/{}", progress.epoch, total.size(), total);
   if (progress.position < job_.epoch_size()) line += ", step " + with_commas(progress.step);
@@ -67,8 +69,7 @@ void Recorder::print_scores(const Progress& progress, bool with_validation) cons
     if (split == Split::train || with_validation)
       line += fmt::format("   {}: {}", name_of(split), describe_scores(to_json(scores)));
   }
-  ProgressLine::clear();
-  log::info("{}", line);
+  log::write(is_shown ? log::Level::info : log::Level::detail, line);
 }
 
 void Recorder::on_restored(int64_t step, const Scores& validation) {
@@ -98,8 +99,10 @@ void Recorder::end_checkpoint(const Progress& progress, std::vector<std::string>
     const fs::path fitted = draft->path() / RunFolder::preprocessing_name;
     files.push_back(describe_file(fitted, job_.data.arrays->write_fitted(fitted)));
     write_manifest(draft->path(), files, state);
+    if (!fs::exists(folder_.serving())) job_.write_serving(folder_.serving());
     metrics_.sync();
     std::exchange(draft, {})->publish();
+    log::detail("saved     step {}", with_commas(state["progress"]["step"]));
     folder_.history().prune(job_.settings.checkpoint.keep, job_.settings.checkpoint.monitor_name(),
                             spared);
   });
@@ -131,7 +134,8 @@ void Recorder::export_model(int64_t step) {
   std::vector<std::string> names;
   for (const Parameter& parameter : job_.graph.parameters) names.push_back(parameter.name);
   Checkpoint(folder_.history().path_for(step))
-      .export_tensors(names, folder_.model(), describe_ids(job_));
+      .export_tensors(names, folder_.model(),
+                      describe_model(job_.graph.signature, *job_.data.arrays));
   model_step_ = step;
   const Draft fitted(folder_.preprocessing());
   job_.data.arrays->write_fitted(fitted.path());
@@ -164,6 +168,9 @@ void Recorder::write_summary(const Progress& progress, std::string_view status,
   for (const StepCosts& worker : costs) {
     summary["steps_by_worker"].push_back(worker.steps);
     summary["samples_by_worker"].push_back(worker.samples);
+    if (timed_steps > 0)
+      summary["per_step_by_worker"].push_back(
+          describe_costs({&worker, 1}, static_cast<double>(timed_steps)));
   }
   write_json(folder_.summary(), summary);
 }

@@ -7,6 +7,7 @@
 
 #include "report/metrics_file.h"
 #include "report/progress_bar.h"
+#include "train/curves.h"
 #include "train/job.h"
 #include "train/progress.h"
 #include "train/run_folder.h"
@@ -20,6 +21,12 @@ class Recorder {
   Recorder(const Job& job, int64_t metrics_bytes, const Progress& start, int64_t last_step);
 
   void on_step(const Progress& progress);
+  void on_commit(const Progress& progress, const Tally& tally, double learning_rate) {
+    if (job_.trial_warmup == 0) curves_.on_commit(progress, tally, learning_rate);
+  }
+  void on_weights(const Progress& progress, std::span<const ParameterView> weights) {
+    curves_.on_weights(progress, weights);
+  }
   void on_scores(const Progress& progress, Split split, const Scores& scores);
   void print_scores(const Progress& progress, bool with_validation) const;
   // The summary's validation scores become those of this earlier step.
@@ -45,6 +52,7 @@ class Recorder {
   const Job& job_;
   RunFolder folder_;
   MetricsFile metrics_;
+  Curves curves_;
   ProgressBar bar_;
   std::map<Split, Scores> latest_;
   std::optional<int64_t> model_step_;

@@ -88,6 +88,7 @@ void Settings::declare(Options& options) {
                      {"auto", "cpu", "cuda"});
   options.add("cluster", cluster, "The processes that do the work.");
   options.add("checkpoint", checkpoint, "When to save. There is always a checkpoint at the end.");
+  options.add("profile", profile, "Writes a timeline of all ranks, for Perfetto.");
   options.add("output", output, "The run's folder. By default, a new one under `runs/`.");
 }
 

@@ -50,6 +50,7 @@ struct Settings : Configurable {
   Device device = Device::automatic;
   ClusterSettings cluster;
   CheckpointSettings checkpoint;
+  bool profile = false;
   fs::path output;
 
   bool leaves_length_open = false;  // the config says nothing of when to stop

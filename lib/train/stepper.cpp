@@ -87,6 +87,7 @@ void Stepper::fill(int64_t number, std::vector<Batch>& passes) const {
 Tally Stepper::compute_gradients(int64_t number) {
   std::span<const Batch> passes;
   charge(&StepCosts::data, [&] {
+    const Timeline::Span span(timeline(), "data");
     if (job_.plan.traffic.asynchronous) fill(number, claimed_);
     passes = job_.plan.traffic.asynchronous ? claimed_ : prefetcher_.next();
     engine_.fetch(passes, number);
@@ -102,11 +103,13 @@ Tally Stepper::compute_gradients(int64_t number) {
                 .random = Random(job_.settings.seed)["step"][number]};
       if (passes.size() == 1)
         pass.on_gradient = [this](int parameter) { engine_.on_gradient(parameter); };
+      std::optional<Timeline::Span> span(std::in_place, timeline(), "forward");
       const std::span<const float> outputs = executor_.forward(pass);
       output_gradient_.resize(outputs.size());
       tally += compute_loss(job_.graph.signature, outputs, pass.batch.labels,
                             {output_gradient_, weight, pass.batch.weights,
                              static_cast<float>(job_.settings.loss.label_smoothing)});
+      span.emplace(timeline(), "backward");
       executor_.backward(output_gradient_);
       engine_.replica().end_pass(index);
     }
@@ -116,20 +119,26 @@ Tally Stepper::compute_gradients(int64_t number) {
   return tally;
 }
 
+double Stepper::rate_factor(int64_t number) const {
+  return job_.settings.schedule->factor(number, {total_steps_, steps_left_in_epoch(0)});
+}
+
 Update Stepper::update_for(int64_t number) const {
-  return job_.settings.optimizer->update(
-      start_.earlier_steps + number,
-      job_.settings.schedule->factor(number, {total_steps_, steps_left_in_epoch(0)}));
+  return job_.settings.optimizer->update(start_.earlier_steps + number, rate_factor(number));
 }
 
 Vote Stepper::step(int64_t number, Vote vote) {
+  const Timeline::Span whole(timeline(), "step", number);
   vote.tally = compute_gradients(number);
+  const Timeline::Span span(timeline(), "update");
   charge(&StepCosts::update, [&] { vote = engine_.commit(vote, update_for(number)); });
   return vote;
 }
 
 Vote Stepper::step_alone(int64_t number) {
+  const Timeline::Span whole(timeline(), "step", number);
   Vote vote{compute_gradients(number)};
+  const Timeline::Span span(timeline(), "update");
   charge(&StepCosts::update, [&] { vote.finite = engine_.push(vote.tally, update_for(number)); });
   return vote;
 }

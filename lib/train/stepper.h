@@ -31,6 +31,9 @@ class Stepper {
   int64_t total_steps() const { return total_steps_; }
   int64_t steps_left_in_epoch(int64_t position) const;
 
+  // What the schedule multiplies this step's learning rate by.
+  double rate_factor(int64_t number) const;
+
   // A synchronous step. Returns all workers' votes together.
   Vote step(int64_t number, Vote vote);
 
@@ -57,6 +60,7 @@ class Stepper {
   Tally compute_gradients(int64_t number);
   Update update_for(int64_t number) const;
   Usage usage() const;
+  Timeline* timeline() const { return groups_.workers.timeline; }
 
   const Job& job_;
   Progress start_;

@@ -117,7 +117,11 @@ Vote Trainer::advance(int64_t limit) {
   progress_.samples += samples;
   progress_.tally += verdict.tally;
   progress_.seconds += watch.seconds();
-  if (recorder_) recorder_->on_step(progress_);
+  if (recorder_) {
+    recorder_->on_step(progress_);
+    recorder_->on_commit(progress_, verdict.tally,
+                         job_.settings.optimizer->lr * stepper_.rate_factor(last));
+  }
   return verdict;
 }
 
@@ -172,6 +176,7 @@ bool Trainer::is_save_due() const {
 std::optional<Scores> Trainer::score(Split split) {
   supervision_.enter(Phase::evaluating);
   if (job_.dataset->size(split) == 0) return Scores{};
+  const Timeline::Span span(workers_.timeline, "evaluate");
   return evaluate(job_, split, engine_, executor_, workers_, supervision_.wants_stop);
 }
 
@@ -219,6 +224,7 @@ bool Trainer::score_and_log() {
     recorder_->on_scores(progress_, Split::validation, *validation);
     if (saved_step_ == progress_.step) recorder_->rate_checkpoint(saved_step_, *validation);
   }
+  if (is_epoch_done() || is_done()) recorder_->on_weights(progress_, engine_.replica().views());
   recorder_->print_scores(progress_, validates);
   if (ran_out_of_patience_)
     log::info("Stopping early: no gain in {}", counted(progress_.patience.waited, "validation"));
@@ -254,6 +260,7 @@ bool Trainer::score_test() {
 void Trainer::save() {
   if (std::exchange(saved_step_, progress_.step) == progress_.step) return;
   supervision_.enter(Phase::saving);
+  const Timeline::Span span(workers_.timeline, "save");
   const Stopwatch watch;
   if (recorder_) recorder_->begin_checkpoint(progress_.step);
   workers_.barrier();

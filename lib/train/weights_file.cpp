@@ -1,6 +1,7 @@
 #include "train/weights_file.h"
 
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include "core/text.h"
 #include "data/id_list.h"
@@ -18,14 +19,24 @@ bool is_same_layout(const Shape& stored, const Shape& ours) {
 
 }  // namespace
 
-Metadata describe_ids(const Job& job) {
+Metadata describe_ids(const Signature& signature, const Arrays& fitted) {
   Metadata all;
   Words names{class_list};
-  for (const Input& input : job.graph.signature.inputs) names.push_back(input.name);
+  for (const Input& input : signature.inputs) names.push_back(input.name);
   for (const std::string& name : names) {
-    const std::string fingerprint = fingerprint_of_ids(*job.data.arrays, name);
+    const std::string fingerprint = fingerprint_of_ids(fitted, name);
     if (!fingerprint.empty()) all[key_for(name)] = fingerprint;
   }
+  return all;
+}
+
+Metadata describe_model(const Signature& signature, const Arrays& fitted) {
+  Metadata all = describe_ids(signature, fitted);
+  all["format"] = "pt";
+  const StringIndex classes = read_class_names(fitted);
+  Json names = Json::array();
+  for (int32_t number = 0; number < classes.size(); ++number) names.push_back(classes[number]);
+  if (!names.empty()) all["classes"] = names.dump(-1, ' ', false, Json::error_handler_t::replace);
   return all;
 }
 
@@ -38,7 +49,7 @@ WeightsFile::WeightsFile(const Job& job) : file_(job.settings.model->weights) {
 }
 
 void WeightsFile::match_ids(const Job& job) {
-  const Metadata ours = describe_ids(job);
+  const Metadata ours = describe_ids(job.graph.signature, *job.data.arrays);
   Words unchecked;
   for (const Input& input : job.graph.signature.inputs) {
     const auto own = ours.find(key_for(input.name));

@@ -1,12 +1,14 @@
+#include "report/bench_table.h"
+
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
-#include "bench/bench.h"
 #include "core/text.h"
-#include "report/table.h"
 
 namespace disttrain {
 
-std::string format_bench(const Json& report) {
+std::vector<std::vector<std::string>> bench_rows(const Json& report) {
   std::vector<std::vector<std::string>> rows{{"strategy", "workers", "samples/s", "spread",
                                               "speed-up", "data", "compute", "comm", "update",
                                               "sent/step", "memory", "loss"}};
@@ -32,7 +34,7 @@ std::string format_bench(const Json& report) {
                {human_bytes(number("bytes_per_step")), human_bytes(number("peak_memory")),
                 fmt::format("{:#.4g}", number("loss"))});
   }
-  return format_table(rows, "lrrrrrrrrrrr");
+  return rows;
 }
 
 }  // namespace disttrain

@@ -1,0 +1,26 @@
+#include "serve/predict.h"
+
+#include "cmd/commands.h"
+#include "core/log.h"
+#include "core/stopwatch.h"
+#include "core/text.h"
+
+namespace disttrain {
+
+int predict_command(const Target& run, const PredictOptions& options) {
+  const Stopwatch watch;
+  const SavedModel model(load_run(run), catalogues(), run.checkpoint);
+  std::vector<fs::path> spared = model.folder.contents();
+  spared.emplace_back(options.input);
+  const Output out(run.output, spared);
+  const int64_t count =
+      options.top_k > 0 ? recommend(model, options.input, options.kept, options.top_k, out.file())
+                        : predict(model, options.input, options.kept, out.file());
+  out.finish();
+  log::info("Predicted for {} with the model of step {}, in {}",
+            counted(count, options.top_k > 0 ? "user" : "row"), with_commas(model.step),
+            human_duration(watch.seconds()));
+  return 0;
+}
+
+}  // namespace disttrain

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "core/mapping.h"
+#include "train/run_folder.h"
+#include "train/settings.h"
+
+namespace disttrain {
+
+// The label of each class; none for regression or ranking.
+Words class_names(const Signature& signature, const Arrays& fitted);
+
+// A trained model with its preprocessing, from a run's folder alone.
+class SavedModel {
+ public:
+  // `checkpoint` is as for RunFolder::open_checkpoint; if empty, the run's own model.
+  SavedModel(const Document& config, Catalogues catalogues, const std::string& checkpoint);
+
+  // All of a parameter. The pages of a large table are read only as they are used.
+  std::span<const float> weights(int parameter) const { return weights_[parameter]; }
+
+  Words class_names() const { return disttrain::class_names(graph.signature, *fitted); }
+  // A regression's output is (label - mean) / deviation.
+  std::pair<float, float> label_mean_and_deviation() const;
+
+  Settings settings;
+  RunFolder folder;
+  int64_t step = 0;
+  std::unique_ptr<Arrays> fitted;
+  std::unique_ptr<Arrays> serving;
+  Graph graph;  // over a whole graph, even if training sampled it
+
+ private:
+  void map_model_file();
+  void read_checkpoint(const Checkpoint& checkpoint);
+
+  std::vector<Mapping> memory_;
+  std::vector<std::span<const float>> weights_;
+};
+
+}  // namespace disttrain
