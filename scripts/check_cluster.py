@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from jobs import ROOT, Json
+from jobs import ROOT, Json, expect
 from network import Host, Job, by_hand, finish, make_hosts, wait_until
 from safetensors.torch import load_file
 
@@ -37,11 +37,6 @@ def train(run: str, *overrides: str) -> list[str]:
 
 def summary(folder: Path, run: str) -> Json:
     return json.loads((folder / "runs" / run / "summary.json").read_text())
-
-
-def expect(condition: object, message: str) -> None:
-    if not condition:
-        raise RuntimeError(message)
 
 
 def compare(folder: Path, run: str, workers: int, whole: bool = True) -> str:

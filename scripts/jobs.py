@@ -14,6 +14,19 @@ WORKLOADS = {path.stem: path for path in sorted((ROOT / "configs" / "benchmark")
 Json = dict[str, Any]
 
 
+def expect(condition: object, message: str) -> None:
+    if not condition:
+        raise RuntimeError(message)
+
+
+def call(folder: Path, *words: str) -> str:
+    """Runs a command in the folder, and returns its results."""
+    line = [str(ROOT / "build" / "disttrain"), *words]
+    done = subprocess.run(line, cwd=folder, capture_output=True, text=True)
+    expect(done.returncode == 0, done.stderr)
+    return done.stdout
+
+
 def command(name: str, config: Path, overrides: Iterable[str]) -> list[str]:
     words = [str(ROOT / "build" / "disttrain"), name, str(config), "--quiet"]
     return words + [word for assignment in overrides for word in ("--set", assignment)]

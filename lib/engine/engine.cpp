@@ -212,6 +212,7 @@ std::vector<std::string> Engine::save(const fs::path& folder) {
   }
   const std::string own = disk_.write(folder, tensors);
   std::vector<std::string> entries = servers_.take_replies();
+  std::erase(entries, "");  // of servers that hold nothing
   for (MessageReader& message : workers_.allgather(Message().add(own))) {
     if (std::string entry = message.text(); !entry.empty()) entries.push_back(std::move(entry));
   }

@@ -38,6 +38,7 @@ Feature fit_cross(const TrainingRows& rows, const FeatureOptions& options, const
     }
     Transform transform = options.transform_of(column);
     if (transform.boundaries.empty() && !transform.buckets) transform.buckets = 10;
+    transform.min_count = transform.min_count.value_or(1);
     const std::vector<Feature> own =
         fit_column(rows, column, role == Role::ignored ? Role::categorical : role, transform);
     cross.crossed.insert(cross.crossed.end(), own.begin(), own.end());

@@ -120,6 +120,11 @@ OnnxBuilder::Name OnnxBuilder::operator()(const std::string& type, const Words& 
   return node.output(0);
 }
 
+OnnxBuilder::Name OnnxBuilder::typed(const Name& value, Type type) {
+  describe_value(*model_->mutable_graph()->add_value_info(), value, type, {});
+  return value;
+}
+
 OnnxBuilder::Name OnnxBuilder::texts(const Words& values, const Shape& shape) {
   onnx::TensorProto& tensor =
       add_tensor(*model_, claim(fmt::format("/text_{}", names_.size())), Type::text, shape);

@@ -23,7 +23,7 @@ class OnnxBuilder {
   using Dimension = std::variant<int64_t, std::string>;
 
   // As TensorProto numbers them.
-  enum class Type { f32 = 1, u8 = 2, i64 = 7, text = 8, f64 = 11 };
+  enum class Type { f32 = 1, u8 = 2, i64 = 7, text = 8, f64 = 11, u32 = 12 };
 
   // The names of the outputs are set aside.
   explicit OnnxBuilder(const Words& outputs);
@@ -37,6 +37,8 @@ class OnnxBuilder {
   // `type` may begin with a domain, as in "ai.onnx.ml.LabelEncoder". Returns the first output.
   Name operator()(const std::string& type, const Words& inputs, const Attributes& attributes = {},
                   int outputs = 1);
+  // For the result of an operation that ONNX itself does not know, and so cannot infer.
+  Name typed(const Name& value, Type type);
   Name cast(const Name& value, Type to) {
     return (*this)("Cast", {value}, {{"to", static_cast<int64_t>(to)}});
   }

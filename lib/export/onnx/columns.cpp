@@ -82,10 +82,10 @@ class Columns {
     for (const std::string& word : blanks) others.emplace_back(word, blank);
     Name known = look_up(onnx_, ids, feature.vocabulary, reserved_rows, unseen_row, others);
     if (feature.hash == 0) return known;
-    const Name hash = onnx_.cast(
-        onnx_("com.microsoft.MurmurHash3", {ids}, {{"positive", 1}, {"seed", 0}}), Type::i64);
-    return onnx_("Where",
-                 {onnx_("Equal", {known, onnx_.whole(blank)}), known, hashed_row(hash, feature)});
+    const Name hash = onnx_.typed(
+        onnx_("com.microsoft.MurmurHash3", {ids}, {{"positive", 1}, {"seed", 0}}), Type::u32);
+    return onnx_("Where", {onnx_("Equal", {known, onnx_.whole(blank)}), known,
+                           hashed_row(onnx_.cast(hash, Type::i64), feature)});
   }
 
   Name hashed_row(const Name& key, const Feature& feature) {

@@ -26,8 +26,9 @@ Name replace(OnnxBuilder& onnx, const Name& texts, const Words& keys, const Word
 
 Name tokenize(OnnxBuilder& onnx, const Name& texts,
               std::pair<std::string, OnnxBuilder::Attribute> how) {
-  return onnx("com.microsoft.Tokenizer", {texts},
-              {{"mark", 0}, {"mincharnum", 1}, {"pad_value", ""}, std::move(how)});
+  const Name tokens = onnx("com.microsoft.Tokenizer", {texts},
+                           {{"mark", 0}, {"mincharnum", 1}, {"pad_value", ""}, std::move(how)});
+  return onnx.typed(tokens, OnnxBuilder::Type::text);
 }
 
 // Joins each row of {batch, length} strings, by halving its length again and again.
