@@ -75,6 +75,11 @@ disttrain_module(lib/bench USES launch)
 disttrain_module(models USES train)
 disttrain_module(datasets USES features report)
 
+find_package(dnnl CONFIG QUIET)  # conda-forge's LibTorch brings it; a wheel's hides it
+if(dnnl_FOUND)
+  target_link_libraries(disttrain_ops PRIVATE DNNL::dnnl)
+  target_compile_definitions(disttrain_ops PRIVATE DISTTRAIN_ONEDNN)
+endif()
 if(DISTTRAIN_YAML)
   find_package(yaml-cpp 0.8 REQUIRED)
   target_link_libraries(disttrain_launch PRIVATE yaml-cpp::yaml-cpp)

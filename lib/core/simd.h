@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <new>
+#include <vector>
 
 // Compiles a function, with all that it calls, for AVX-512, AVX2 and plain x86-64; the loader
 // picks one. ThreadSanitizer cannot run the loader's choice, which comes before its own start.
@@ -14,6 +16,22 @@
 namespace disttrain {
 
 inline constexpr size_t cache_line = 64;
+
+// For vectors whose rows must not straddle cache lines. It leaves new values uninitialised.
+template <class T>
+struct LineAllocator {
+  using value_type = T;
+
+  T* allocate(size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{cache_line}));
+  }
+  void deallocate(T* values, size_t /*count*/) {
+    ::operator delete(values, std::align_val_t{cache_line});
+  }
+  void construct(T* /*value*/) {}
+  bool operator==(const LineAllocator&) const = default;
+};
+using AlignedFloats = std::vector<float, LineAllocator<float>>;
 
 // Asks for the cache lines of `count` values that a loop will reach soon.
 template <class T>

@@ -14,6 +14,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, inputs, task, outputs, label_scale
 
 namespace {
 
+DISTTRAIN_VECTORIZED void copy_bags(Samples::Bag bags, std::span<const int64_t> samples,
+                                    Column& column) {
+  constexpr size_t ahead = 4;
+  const auto ids_of = [&](size_t row) {
+    return Range{bags.offsets[samples[row]], bags.offsets[samples[row] + 1]}.of(bags.ids);
+  };
+  column.offsets.assign(1, 0);
+  for (size_t row = 0; row < samples.size(); ++row)
+    column.offsets.push_back(column.offsets.back() + std::ssize(ids_of(row)));
+  column.ids.resize(column.offsets.back());
+  for (size_t row = 0; row < samples.size(); ++row) {
+    if (row + ahead < samples.size())
+      prefetch(ids_of(row + ahead).data(), ids_of(row + ahead).size());
+    std::ranges::copy(ids_of(row), column.ids.begin() + column.offsets[row]);
+  }
+}
+
 Samples::Contents contents_of(const Arrays& arrays) {
   Samples::Contents contents{arrays.get_or_none<float>(dense_input),
                              arrays.get_or_none<int32_t>("ids"), arrays.get<float>("labels"),
@@ -123,14 +140,7 @@ void Samples::fill_inputs(Batch& batch, bool consecutive) const {
     const Input& input = signature_.inputs[index];
     Column& column = batch.inputs[index];
     if (input.is_bag) {
-      const Bag bag = bags_[index];
-      column.ids.clear();
-      column.offsets.assign(1, 0);
-      for (const int64_t sample : batch.samples) {
-        column.ids.insert(column.ids.end(), bag.ids.begin() + bag.offsets[sample],
-                          bag.ids.begin() + bag.offsets[sample + 1]);
-        column.offsets.push_back(std::ssize(column.ids));
-      }
+      copy_bags(bags_[index], batch.samples, column);
     } else if (input.is_id()) {
       column.ids.resize(rows);
     } else if (const int64_t width = input.shape[0]; consecutive && rows > 0) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/row_index.h"
+#include "core/simd.h"
 #include "ops/executor.h"
 
 namespace disttrain {
@@ -25,6 +26,9 @@ class Lookup {
   ParameterView view() { return {weights_, gradients_, slots_}; }
 
  private:
+  void number_by_hashing(std::span<const int64_t> ids);
+  void number_by_marking(std::span<const int64_t> ids);
+
   Range range(int part, int64_t scale) const {
     return {starts_[part] * scale, starts_[part + 1] * scale};
   }
@@ -35,9 +39,9 @@ class Lookup {
   std::vector<int64_t> starts_;  // of each part in `rows_`
   std::vector<int64_t> rows_;
   std::vector<int64_t> slots_;
-  std::vector<int64_t> places_;  // of each distinct id in `rows_`
-  std::vector<float> weights_;
-  std::vector<float> gradients_;
+  std::vector<int32_t> places_;  // in `rows_`: of each distinct id, or when marking of each id
+  AlignedFloats weights_;
+  AlignedFloats gradients_;
 };
 
 }  // namespace disttrain

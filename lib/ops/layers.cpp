@@ -1,26 +1,10 @@
-// Dense layers and convolutions.
+// Dense layers and biases.
 
-#include <ATen/Parallel.h>
-
-#include <ATen/ops/convolution_backward.h>
-#include <ATen/ops/mkldnn_convolution.h>
-#include <ATen/ops/mm.h>
-
-#include "ops/kernels/narrow_product.h"
 #include "ops/operations.h"
+#include "ops/product.h"
 
 namespace disttrain {
 namespace {
-
-// out = a b, for a layer with this many weights.
-at::Tensor multiply(const at::Tensor& a, const at::Tensor& b, int64_t layer_size, at::Tensor out) {
-  constexpr int64_t narrow = 1 << 14;
-  if (layer_size > narrow || at::get_num_threads() > 1 || !kernels::has_narrow_product())
-    return at::mm_out(out, a, b);
-  kernels::narrow_product({data_of(a), a.stride(0), a.stride(1)}, data_of(b.contiguous()),
-                          data_of(out), a.size(0), a.size(1), b.size(1));
-  return out;
-}
 
 void add_bias(const Call& call, int bias, bool relu, const at::Tensor& x, const at::Tensor& out) {
   if (bias < 0 && !relu) return;
@@ -67,30 +51,6 @@ Fused run(const op::Bias& operation, const Call& call) {
   add_bias(call, operation.bias, operation.relu, call.operands[0], output);
   return {output, [=, kept = operation.relu ? output : at::Tensor()](const at::Tensor& after) {
             return Tensors{undo_bias(call, operation.bias, kept, after)};
-          }};
-}
-
-Fused run(const op::Conv& operation, const Call& call) {
-  const at::Tensor& x = call.operands[0];
-  const at::Tensor weights =
-      call.weights(operation.weight).to(at::kFloat, false, false, at::MemoryFormat::ChannelsLast);
-  const std::array stride{operation.stride, operation.stride};
-  const std::array padding = operation.padding;
-  const bool trains = call.trains(operation.weight);
-  // LibTorch would choose a kernel by the size of the share and the threads, and so change last
-  // bits.
-  const Shape& shape = call.node.shape;
-  return {x.size(0) == 0 ? make_tensor({0, shape[0], shape[1], shape[2]})
-                         : packed(at::mkldnn_convolution(x, weights, {}, padding, stride, {1, 1},
-                                                         operation.groups)),
-          [=](const at::Tensor& gradient) {
-            const auto [x_gradient, weight_gradient, none] = at::convolution_backward(
-                gradient, x, weights, std::nullopt, stride, padding, {1, 1}, false, {0, 0},
-                operation.groups, {x.requires_grad(), trains, false});
-            if (!trains) return Tensors{x_gradient};
-            call.gradients(operation.weight).copy_(weight_gradient);
-            call.finish_gradient(operation.weight);
-            return Tensors{x_gradient};
           }};
 }
 

@@ -54,8 +54,8 @@ TEST_CASE("hosts: saving and resuming and restoring and warm starts need the chi
   project.resume("run", {"max_steps=20", "strategy=auto"});
   project.check("run");
 
-  const Words warm{"warm_start=one",    "max_steps=null", "epochs=30",         "early_stopping=1",
-                   "strategy=parallax", "clip_norm=0.5",  "dataset.noise=100", "cluster.workers=3"};
+  const Words warm{"warm_start=one",    "max_steps=null", "epochs=200",       "early_stopping=1",
+                   "strategy=parallax", "clip_norm=0.5",  "cluster.workers=3"};
   const Weights expected = project.train("near", warm);
   REQUIRE(project.summary("near")["model_step"] < project.summary("near")["steps"]);
   nodes.start_all(Project::train_words("far", warm), 2);

@@ -303,5 +303,20 @@ TEST_CASE("executor: dropout keeps its share and follows the sample wherever it 
   CHECK(a == b);
 }
 
+TEST_CASE("executor: Winograd's and 1 x 1 convolutions match plain LibTorch on odd sizes") {
+  const std::string network = R"({"type": "layers", "layers": [
+    {"type": "conv", "name": "a", "channels": 16, "kernel": 1},
+    {"type": "conv", "name": "b", "channels": 48, "activation": "tanh"},
+    {"type": "conv", "name": "c", "channels": 80}, {"type": "batch_norm", "activation": "tanh"},
+    {"type": "conv", "channels": 211, "kernel": 1, "activation": "tanh"}, "flatten", "linear"]})";
+  for (const auto& [size, rows] : {std::pair{3, 2}, {7, 5}, {10, 13}, {16, 7}}) {
+    for (const char* frozen : {"b", "[ac]"}) {
+      check_model(network,
+                  fmt::format(R"("kind": "images", "samples": 20, "image_size": {})", size), rows,
+                  fmt::format(R"(, "parameters": {{"{}": {{"freeze": true}}}})", frozen));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace disttrain::testing

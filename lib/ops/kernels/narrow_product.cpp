@@ -2,27 +2,21 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "core/range.h"
 #include "core/simd.h"
+#include "ops/kernels/vector.h"
 
 namespace disttrain::kernels {
 namespace {
-
-template <int lanes>
-struct Vector {
-  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias in a template.
-  typedef float Type __attribute__((vector_size(lanes * sizeof(float))));
-  Type values;
-};
 
 struct Block {
   Strided a;
   const float* b;
   float* c;
   int64_t columns;
-  Range depth;  // a later part of the depth adds to c
+  Range depth;
+  bool adds;
 };
 
 // `height` rows by `count` vectors of c, summed in registers.
@@ -33,13 +27,14 @@ void tile(const Block& block, int64_t row, int64_t column) {
       block.a.data + row * block.a.row_stride + block.depth.begin * block.a.column_stride;
   const float* b = block.b + block.depth.begin * block.columns + column;
   for (int64_t k = 0; k < block.depth.size(); ++k, a += block.a.column_stride, b += block.columns) {
+    std::array<Vector<lanes>, count> right;
 #pragma GCC unroll 4
-    for (int64_t j = 0; j < count; ++j) {
-      Vector<lanes> right;
-      std::memcpy(&right, b + j * lanes, sizeof right);
+    for (int64_t j = 0; j < count; ++j) right[j] = Vector<lanes>::load(b + j * lanes);
 #pragma GCC unroll 8
-      for (int64_t i = 0; i < height; ++i)
-        sums[i][j].values += a[i * block.a.row_stride] * right.values;
+    for (int64_t i = 0; i < height; ++i) {
+#pragma GCC unroll 4
+      for (int64_t j = 0; j < count; ++j)
+        sums[i][j].values += a[i * block.a.row_stride] * right[j].values;
     }
   }
 #pragma GCC unroll 8
@@ -47,10 +42,7 @@ void tile(const Block& block, int64_t row, int64_t column) {
 #pragma GCC unroll 4
     for (int64_t j = 0; j < count; ++j) {
       float* out = block.c + (row + i) * block.columns + column + j * lanes;
-      Vector<lanes> total{};
-      if (block.depth.begin > 0) std::memcpy(&total, out, sizeof total);
-      total.values += sums[i][j].values;
-      std::memcpy(out, &total, sizeof total);
+      (block.adds ? Vector<lanes>::load(out) + sums[i][j] : sums[i][j]).store(out);
     }
   }
 }
@@ -62,32 +54,30 @@ void strips(const Block& block, Range rows, int64_t& column) {
   for (; column + width <= block.columns; column += width) {
     int64_t row = rows.begin;
     for (; row + height <= rows.end; row += height) tile<height, count, lanes>(block, row, column);
-    for (; row < rows.end; ++row) tile<1, count, lanes>(block, row, column);
+    for (; row + 2 <= rows.end; row += 2) tile<2, count, lanes>(block, row, column);
+    if (row < rows.end) tile<1, count, lanes>(block, row, column);
   }
 }
 
 }  // namespace
 
-bool has_narrow_product() {
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-  return __builtin_cpu_supports("x86-64-v4") != 0;
-#else
-  return false;
-#endif
-}
-
 DISTTRAIN_VECTORIZED void narrow_product(Strided a, const float* b, float* c, int64_t rows,
-                                         int64_t depth, int64_t columns) {
-  constexpr int64_t block_size = 128;  // of rows and of depth, so that operands stay in cache
-  if (depth == 0) std::fill_n(c, rows * columns, 0);
-  for (int64_t k = 0; k < depth; k += block_size) {
-    const Block block{a, b, c, columns, {k, std::min(depth, k + block_size)}};
-    for (int64_t row = 0; row < rows; row += block_size) {
-      const Range some{row, std::min(rows, row + block_size)};
+                                         int64_t depth, int64_t columns, bool adds) {
+  // So that operands stay in cache.
+  constexpr int64_t block_rows = 144;
+  constexpr int64_t block_depth = 128;
+  if (depth == 0 && !adds) std::fill_n(c, rows * columns, 0);
+  for (int64_t k = 0; k < depth; k += block_depth) {
+    const Block block{a, b, c, columns, {k, std::min(depth, k + block_depth)}, adds || k > 0};
+    for (int64_t row = 0; row < rows; row += block_rows) {
+      const Range some{row, std::min(rows, row + block_rows)};
       int64_t column = 0;
-      strips<4, 4, 16>(block, some, column);
-      strips<8, 2, 16>(block, some, column);
-      strips<8, 1, 16>(block, some, column);
+      if (vector_lanes() == 16) {
+        strips<6, 4, 16>(block, some, column);
+        strips<8, 2, 16>(block, some, column);
+        strips<8, 1, 16>(block, some, column);
+      }
+      strips<6, 2, 8>(block, some, column);
       strips<8, 1, 8>(block, some, column);
       strips<8, 1, 1>(block, some, column);
     }

@@ -2,8 +2,9 @@
 
 #include <cstdint>
 
-// Matrix products for layers whose weights fit the cache. A BLAS packs its operands before it
-// multiplies, which for these costs as much as the product.
+// Matrix products whose right side fits the cache. A BLAS packs its operands before it multiplies,
+// which for these costs as much as the product. Each row's result does not depend on the other
+// rows.
 namespace disttrain::kernels {
 
 struct Strided {
@@ -12,11 +13,8 @@ struct Strided {
   int64_t column_stride;
 };
 
-// Whether this processor has the 32 wide registers that the kernel is built around.
-bool has_narrow_product();
-
-// c {rows, columns} = a {rows, depth} times b {depth, columns}.
+// c {rows, columns} = a {rows, depth} times b {depth, columns}; or with `adds`, c plus that.
 void narrow_product(Strided a, const float* b, float* c, int64_t rows, int64_t depth,
-                    int64_t columns);
+                    int64_t columns, bool adds = false);
 
 }  // namespace disttrain::kernels

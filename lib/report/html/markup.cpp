@@ -22,6 +22,7 @@ p { margin: 2px 0 0; color: var(--soft) }
 .card { background: var(--card); border: 1px solid var(--rule); border-radius: 10px; padding: 14px 16px; overflow-x: auto }
 .card + .card, .grid + .card, .card + .grid { margin-top: 14px }
 .grid > .card, .tiles > .card { margin: 0 }
+@media (min-width: 760px) { .grid > .card:has(.bar > i + i) { grid-column: span 2 } }
 .figure { font-size: 23px; font-weight: 600; letter-spacing: -.01em }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 5px 10px; border-bottom: 1px solid var(--rule); text-align: left }

@@ -31,7 +31,7 @@ Facts facts_of(const RunRecord& run) {
     }
   }
   if (summary.value("samples_per_second", Json()).is_number()) {
-    facts.emplace_back("samples a second", with_commas(summary["samples_per_second"]));
+    facts.emplace_back("samples/s", with_commas(summary["samples_per_second"]));
     facts.emplace_back("training time", human_duration(summary.at("seconds")));
   }
   facts.emplace_back("steps", with_commas(summary.value("steps", int64_t{0})));
@@ -111,7 +111,8 @@ std::string curves(const Runs& runs) {
   }
   std::string charts;
   for (const std::string& metric : metrics) {
-    if (metric == "step" || metric == "epoch" || metric == "split" || metric == "best_step")
+    if (std::ranges::count(Cells{"step", "epoch", "split", "best_step", "samples_per_second"},
+                           metric) > 0)
       continue;
     std::vector<Series> all = curves_of(runs, metric);
     if (std::ranges::none_of(all, [](const Series& series) { return series.points.size() > 1; }))
@@ -119,7 +120,7 @@ std::string curves(const Runs& runs) {
     std::string title = metric;
     std::ranges::replace(title, '_', ' ');
     charts += line_chart(title, "step", std::move(all),
-                         /*from_zero=*/metric == "learning_rate" || metric == "samples_per_second");
+                         /*from_zero=*/metric == "learning_rate");
   }
   return charts.empty() ? "" : section("Curves", wrap("div", "grid", charts));
 }
@@ -144,9 +145,11 @@ std::string speed(const Runs& runs) {
                      {rate.get<double>()},
                      with_commas(rate)});
   }
-  const std::string compared = bar_chart("Samples a second", rates) + scaling_chart(results);
-  return section("Speed", (compared.empty() ? "" : wrap("div", "grid", compared)) +
-                              step_time_chart("Where a step's time goes", costs));
+  const std::string charts = line_chart("samples a second", "step",
+                                        curves_of(runs, "samples_per_second"), /*from_zero=*/true) +
+                             bar_chart("Over the whole run", rates) + scaling_chart(results) +
+                             step_time_chart("Where a step's time goes", costs);
+  return charts.empty() ? "" : section("Speed", wrap("div", "grid", charts));
 }
 
 std::string folded(std::string_view summary, std::string_view markup, bool is_open) {
