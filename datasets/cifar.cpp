@@ -23,7 +23,7 @@ class CifarReader : public ImageReader {
     for (const Split split : {Split::train, Split::test}) {
       for (const fs::path& file : files_ending(folder, ".bin")) {
         const std::string name = uncompressed_name(file);
-        if (name != file.filename() && fs::exists(folder / name)) continue;  // also unpacked
+        if (has_unpacked_copy(file)) continue;
         if (split == (name.starts_with("data_batch") ? Split::train : split_within(file)))
           pieces.push_back({split, {file}});
       }

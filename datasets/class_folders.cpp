@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include "core/error.h"
 #include "core/text.h"
 #include "image/decode.h"
@@ -25,7 +26,7 @@ std::vector<std::pair<Split, fs::path>> parts_of(const fs::path& root,
   std::vector<std::pair<Split, fs::path>> parts;
   std::vector<std::string> others;
   for (const fs::path& entry : entries_of(root)) {
-    const Split split = split_named(entry.filename().string());
+    const Split split = split_within(entry);
     if (split != Split::none && std::ranges::any_of(entries_of(entry), is_folder)) {
       parts.emplace_back(split, entry);
     } else if (is_folder(entry)) {
@@ -33,8 +34,15 @@ std::vector<std::pair<Split, fs::path>> parts_of(const fs::path& root,
     }
   }
   std::ranges::sort(parts);
-  if (parts.empty() || parts[0].first != Split::train) return {{Split::train, root}};
-  strays = others;
+  if (!parts.empty() && parts[0].first == Split::train) {
+    strays = others;
+    return parts;
+  }
+  // The classes are at the top. Only a part's very name sets it apart from them.
+  std::erase_if(parts, [](const auto& part) {
+    return split_named(part.second.filename().string()) == Split::none;
+  });
+  parts.insert(parts.begin(), {Split::train, root});
   return parts;
 }
 
@@ -46,8 +54,10 @@ std::vector<ClassFolder> find_class_folders(const fs::path& root,
   std::vector<ClassFolder> folders;
   std::vector<std::string> strays;
   const auto skip = [&](const fs::path& path) { strays.push_back(path.lexically_relative(root)); };
-  for (const auto& [split, part] : parts_of(root, strays)) {
+  const auto parts = parts_of(root, strays);
+  for (const auto& [split, part] : parts) {
     for (const fs::path& entry : entries_of(part)) {
+      if (std::ranges::count(parts, entry, &std::pair<Split, fs::path>::second) > 0) continue;
       // IMDB keeps its unlabelled reviews beside the classes.
       if (!is_folder(entry) || entry.filename() == "unsup") {
         skip(entry);
@@ -72,10 +82,7 @@ std::vector<ClassFolder> held_out_folders(const fs::path& root,
                                           const std::function<bool(const fs::path&)>& wanted,
                                           std::vector<Remark>& remarks) {
   std::vector<ClassFolder> folders = find_class_folders(root, wanted, remarks);
-  const Split last = folders.empty() ? Split::none : folders.back().split;
-  if (std::erase_if(folders, [&](const ClassFolder& folder) { return folder.split != last; }) > 0) {
-    remarks.push_back({false, fmt::format("Only the {} part is read", name_of(last))});
-  }
+  keep_last_part(folders, remarks);
   return folders;
 }
 
@@ -87,18 +94,19 @@ std::vector<fs::path> files_under(const fs::path& path,
   return files;
 }
 
-// A file that is named as an image and is none must be reported, not skipped.
+// A file that is named as an image and cannot be decoded must be reported, not skipped.
 bool is_image_file(const fs::path& path) {
-  const std::string suffix = lower_case(path.extension().string());
-  return suffix == ".jpg" || suffix == ".jpeg" || suffix == ".png" || suffix == ".gif" ||
+  constexpr std::array suffixes{".jpg", ".jpeg", ".png",  ".gif",  ".bmp",
+                                ".tif", ".tiff", ".webp", ".heic", ".avif"};
+  return std::ranges::count(suffixes, lower_case(path.extension().string())) > 0 ||
          (fs::is_regular_file(path) && is_image(first_bytes(path, 4)));
 }
 
 // Some collections number their files, and give them no suffix.
 bool is_document(const fs::path& path) {
   const std::string suffix = lower_case(path.extension().string());
-  return suffix == ".txt" || suffix == ".md" || suffix == ".eml" ||
-         suffix.find_first_not_of(".0123456789") == std::string::npos;
+  return !is_bookkeeping(path) && (suffix == ".txt" || suffix == ".md" || suffix == ".eml" ||
+                                   suffix.find_first_not_of(".0123456789") == std::string::npos);
 }
 
 }  // namespace disttrain

@@ -13,7 +13,7 @@ namespace disttrain {
 namespace {
 
 // Then its columns are MovieLens's: user, item, rating, time.
-bool is_headerless(const Table& table) { return table.has("column_1") && table.has("column_2"); }
+bool is_headerless(const Table& table) { return !table.has_names() && table.has("column_2"); }
 
 std::vector<int32_t> number_cells(const Cells& cells, StringIndex& ids) {
   return cells.map(

@@ -151,7 +151,7 @@ class GraphReader : public Reader {
                        .anchors = source_.empty() ? usual::source : Words{source_}},
                       arrays.remarks());
     if (edges.rows() == 0) throw InputError("{} has no edges", edges.name());
-    const bool by_place = edges.has("column_1") && edges.has("column_2") && source_.empty();
+    const bool by_place = !edges.has_names() && edges.has("column_2") && source_.empty();
     std::string source = by_place ? "column_1" : edges.find("source", source_, usual::source);
     std::string target = by_place ? "column_2" : edges.find("target", target_, usual::target);
     if (found.layout == Format::linqs) std::swap(source, target);  // the cited paper comes first

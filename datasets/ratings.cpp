@@ -22,7 +22,8 @@ class RatingsReader : public Reader {
   void check() const override { conventions_.check(); }
 
   std::vector<fs::path> sources() const override {
-    std::vector<fs::path> paths = paths_of(event_files());
+    std::vector<Remark> unused;
+    std::vector<fs::path> paths = paths_of(event_files(unused));
     std::ranges::copy(published_files(), std::back_inserter(paths));
     return paths;
   }
@@ -32,7 +33,7 @@ class RatingsReader : public Reader {
       return Table(files, conventions_, expectation, arrays.remarks());
     };
     EventLog log(columns_, arrays);
-    log.read(table_of(event_files(), columns_.expectation()), holdout_);
+    log.read(table_of(event_files(arrays.remarks()), columns_.expectation()), holdout_);
     const std::vector<fs::path> published = published_files();
     if (!published.empty()) log.read_tests(table_of({{published[0]}}, columns_.expectation()));
     if (published.size() > 1) {
@@ -53,7 +54,7 @@ class RatingsReader : public Reader {
   Words options_of_open() const override { return RankingOptions::names(); }
 
  private:
-  std::vector<TableFile> event_files() const {
+  std::vector<TableFile> event_files(std::vector<Remark>& remarks) const {
     std::vector<TableFile> files;
     for (const char* name : {".train.rating", "u.data", "ratings.dat", "ratings.csv"}) {
       const std::vector<fs::path> found = files_ending(path_, name);
@@ -61,13 +62,14 @@ class RatingsReader : public Reader {
           name[0] != '.' && !found.empty() && !found[0].filename().string().starts_with(name);
       if (files.empty() && !found.empty() && !is_one_of_many) files = {{file_ending(path_, name)}};
     }
-    if (files.empty()) files = find_tables(path_, "path");
-    if (holdout_.validation.path.empty()) return files;
-    for (const TableFile& held :
-         find_tables(holdout_.validation.path, "validation", Split::validation)) {
-      std::erase_if(files, [&](const TableFile& file) { return file.path == held.path; });
-      files.push_back(held);
+    if (files.empty()) files = find_parts(path_, "path", remarks);
+    if (std::erase_if(files, [](const TableFile& file) { return file.split == Split::test; }) > 0) {
+      remarks.push_back({true,
+                         "the test files are not read: each user's latest event is the test. "
+                         "`disttrain eval RUN FILE` scores others"});
     }
+    if (const fs::path& held = holdout_.validation.path; !held.empty())
+      hold_out(files, find_tables(held, "validation"), Split::validation, "validation");
     return files;
   }
 

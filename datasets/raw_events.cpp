@@ -102,7 +102,7 @@ std::unique_ptr<RawInput> open_raw_events(const EventOptions& options, Conventio
   for (size_t place = 0; place < columns.size(); ++place) {
     auto& [role, column] = columns[place];
     const Words& usual = place == 0 ? usual::user : usual::item;
-    const bool by_place = table.has("column_1") && table.has(fmt::format("column_{}", place + 1));
+    const bool by_place = !table.has_names() && place < table.columns().size();
     if (!by_place) {
       column = table.find("dataset." + role,
                           table.has(role) && !table.has(column_key(column)) ? role : column, usual);

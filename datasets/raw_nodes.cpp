@@ -55,8 +55,7 @@ class RawNodes : public RawTable {
 std::unique_ptr<RawInput> open_raw_nodes(const NodeIds& ids, const Words& id_names,
                                          const std::string& label, const RawRequest& request) {
   Table table = read_id_table(id_names, {}, request);
-  const bool by_place =
-      table.has("column_1") && table.find("", "", id_names, /*needed=*/false).empty();
+  const bool by_place = !table.has_names();
   const std::string id = by_place ? "column_1" : table.find("dataset.id", "", id_names);
   std::string labels;
   if (request.needs_labels())

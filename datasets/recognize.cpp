@@ -70,7 +70,7 @@ Json by_columns(const fs::path& path, const std::string& label) {
   const Table table({files[0]}, {}, {.header = Expectation::Header::optional, .anchors = {label}},
                     unused);
   if (table.rows() == 0) throw InputError("{} has no rows", table.name());
-  const bool is_headerless = table.has("column_1") && table.has("column_2");
+  const bool is_headerless = !table.has_names();
   if ((table.has("i13") && table.has("c26")) ||
       (is_headerless && table.columns().size() == 40 && label.empty())) {
     return config_of("deepfm", "criteo", path);

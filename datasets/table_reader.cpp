@@ -34,26 +34,9 @@ void TableReader::check() const {
   conventions_.check();
 }
 
-// Where some of a folder's entries are named for training, the names give the parts.
 std::vector<TableFile> TableReader::locate(const fs::path& path, const std::string& key,
                                            std::vector<Remark>& remarks) const {
-  std::vector<TableFile> found = find_tables(path, key);
-  if (!fs::is_directory(path)) return found;
-  const auto part_of = [&](const TableFile& file) {
-    return split_within(*file.path.lexically_relative(path).begin());
-  };
-  if (std::ranges::count(found, Split::train, part_of) == 0) return found;
-
-  Words unused;
-  for (TableFile& file : found) {
-    file.split = part_of(file);
-    if (file.split == Split::none) unused.push_back(file.path.filename());
-  }
-  if (!unused.empty())
-    remarks.push_back({true, "not read, since they are named for no part: " + list_some(unused)});
-  std::erase_if(found, [](const TableFile& file) { return file.split == Split::none; });
-  std::ranges::stable_sort(found, {}, &TableFile::split);
-  return found;
+  return find_parts(path, key, remarks);
 }
 
 std::vector<TableFile> TableReader::files(std::vector<Remark>& remarks) const {
@@ -61,18 +44,7 @@ std::vector<TableFile> TableReader::files(std::vector<Remark>& remarks) const {
   for (const auto& [path, key, split] :
        {std::tuple{holdout_.validation.path, "validation", Split::validation},
         {test_path_, "test_path", Split::test}}) {
-    if (path.empty()) continue;
-    std::erase_if(all, [&](const TableFile& file) { return file.split == split; });
-    for (TableFile& file : locate(path, key, remarks)) {
-      if (file.split != Split::train && file.split != split) continue;
-      // A file that the training glob or folder takes in too is held out all the same.
-      std::erase_if(all, [&](const TableFile& other) {
-        return other.path == file.path && other.split == Split::train;
-      });
-      file.split = split;
-      all.push_back(file);
-    }
-    if (all[0].split != Split::train) throw OptionError(key, "this leaves no file to train on");
+    if (!path.empty()) hold_out(all, locate(path, key, remarks), split, key);
   }
   return all;
 }

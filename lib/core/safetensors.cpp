@@ -86,14 +86,17 @@ SafetensorsFile::SafetensorsFile(const fs::path& path) : file_(path, O_RDONLY) {
   try {
     for (const auto& [name, fields] : header.items()) {
       if (name == "__metadata__") {
-        metadata_ = fields.get<Metadata>();
+        if (!fields.is_null()) metadata_ = fields.get<Metadata>();
         continue;
       }
       TensorInfo info{name, fields.at("dtype"), fields.at("shape")};
       const int64_t begin = fields.at("data_offsets").at(0);
       const int64_t end = fields.at("data_offsets").at(1);
-      if (dtype_size(info.dtype) == 0 || begin < 0 || end < begin || end > size - data ||
-          end - begin != byte_size(info)) {
+      if (dtype_size(info.dtype) == 0) {
+        throw InputError("{}: tensor {} has the type {}, which disttrain does not read",
+                         path.string(), excerpt(name), excerpt(info.dtype));
+      }
+      if (begin < 0 || end < begin || end > size - data || end - begin != byte_size(info)) {
         throw InputError("{}: tensor {} does not fit the file", path.string(), excerpt(name));
       }
       entries_[name] = {std::move(info), {data + begin, data + end}};

@@ -17,7 +17,7 @@ namespace disttrain {
 namespace {
 
 // Raise this when the content of entries changes.
-constexpr int cache_version = 2;
+constexpr int cache_version = 3;
 constexpr const char* content_name = "content";
 constexpr const char* record_name = "record.json";
 

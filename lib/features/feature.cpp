@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <nlohmann/json.hpp>
-#include <ranges>
 
 #include "core/pipeline.h"
 #include "core/text.h"
@@ -60,11 +59,15 @@ void for_each_item(std::string_view text, std::string_view separator,
   if (bracketed) text = text.substr(1, text.size() - 2);
   if (separator.empty()) separator = bracketed ? "," : "|";
   if (text.starts_with(list_mark)) separator = {&list_mark, 1};
-  for (const auto piece : std::views::split(text, separator)) {
-    std::string_view item = trim({piece.begin(), piece.end()});
-    if (bracketed && item.size() > 1 && (item[0] == '\'' || item[0] == '"'))
+  while (!(text = bracketed ? trim(text) : text).empty()) {
+    const bool opens = bracketed && (text[0] == '\'' || text[0] == '"');
+    const size_t close = opens ? text.find(text[0], 1) : std::string_view::npos;
+    const size_t end = std::min(text.find(separator, close + 1), text.size());
+    std::string_view item = trim(text.substr(0, end));
+    if (opens && item.size() > 1 && item.back() == item.front())
       item = item.substr(1, item.size() - 2);
     if (!is_missing(item)) visit(plain_id(item));
+    text.remove_prefix(std::min(end + separator.size(), text.size()));
   }
 }
 

@@ -134,11 +134,13 @@ Signature write_classes(const TrainingRows& rows, const std::string& column, Cho
                         ArrayWriter& arrays, const Arrays* earlier) {
   ClassCollector collector(task, earlier);
   for (const bool is_test : {false, true}) {
-    const auto counts = [&](int64_t row) {
-      return rows.splits[row] != Split::none && (rows.splits[row] == Split::test) == is_test;
-    };
     for (const Table::Block& block : rows.table.blocks()) {
       if (!rows.table.has(block, column)) continue;
+      const bool is_apart = rows.table.file_of(block).split != Split::train;
+      const auto counts = [&](int64_t row) {
+        return rows.splits[row] != Split::none &&
+               (is_apart || rows.splits[row] == Split::test) == is_test;
+      };
       const Cells cells = rows.table.read(block, column);
       const std::vector<int32_t> tally = cells.tally(counts);
       for (int32_t code = 0; code < cells.distinct(); ++code) {
@@ -151,7 +153,7 @@ Signature write_classes(const TrainingRows& rows, const std::string& column, Cho
   if (classes.size() < 2)
     throw OptionError("label", "every row of {} has the same {}", rows.table.name(), column);
   if (!collector.untrained.empty())
-    arrays.warn("only the test part has the classes " + list_some(collector.untrained));
+    arrays.warn("only held-out rows have the classes " + list_some(collector.untrained));
   if (task == Choice::automatic && classes.size() > 20 &&
       2 * int64_t{classes.size()} > rows.table.rows()) {
     throw OptionError(
@@ -177,6 +179,23 @@ Signature write_classes(const TrainingRows& rows, const std::string& column, Cho
   arrays.note(fmt::format("label     {}: {} classes, {}", column, with_commas(classes.size()),
                           list_some(names, 8)));
   return Signature::of({}, classes.size());
+}
+
+// NA is North America or Namibia among other such codes, and R's word for none elsewhere.
+void doubt_na(const Table& table, const Cells& labels) {
+  if (std::ranges::count(table.conventions().missing, "NA") > 0) return;
+  int32_t na = 0;
+  bool has_codes = false;
+  for (int32_t code = 1; code < labels.distinct(); ++code) {
+    const std::string_view text = labels.text(code);
+    if (text == "NA" && labels.is_missing(code)) na = code;
+    has_codes =
+        has_codes || (text.size() == 2 && text != "NA" && text != "NO" && text != "OK" &&
+                      std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; }));
+  }
+  if (na > 0 && has_codes)
+    labels.fail(na,
+                "could be a class or no label: list it in dataset.not_missing or dataset.missing");
 }
 
 }  // namespace
@@ -219,6 +238,7 @@ std::span<Split> split_rows(const Table& table, const LabelColumns& columns, Arr
                         own.begin());
     }
     const Cells labels = table.read(block, columns.label);
+    doubt_na(table, labels);
     const auto missing =
         labels.map([&](int32_t code) { return static_cast<uint8_t>(labels.is_missing(code)); });
     for (int64_t row = 0; row < std::ssize(own); ++row) {

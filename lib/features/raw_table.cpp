@@ -76,7 +76,10 @@ class RawRows : public RawTable {
 }  // namespace
 
 std::vector<TableFile> find_input(const RawRequest& request) {
-  return find_tables(request.path, "INPUT");
+  if (!request.needs_labels()) return find_tables(request.path, "INPUT");
+  std::vector<TableFile> files = find_parts(request.path, "INPUT", request.scratch.remarks());
+  keep_last_part(files, request.scratch.remarks());
+  return files;
 }
 
 Table read_id_table(const Words& anchors, const Conventions& conventions,

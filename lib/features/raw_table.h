@@ -7,7 +7,7 @@
 
 namespace disttrain {
 
-// The files of the command line's input.
+// The files of the command line's input. To be scored, a folder of parts gives only its last.
 std::vector<TableFile> find_input(const RawRequest& request);
 
 // An input that lists ids. Its first line is a header only if it has one of these names.

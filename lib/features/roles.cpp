@@ -35,10 +35,16 @@ class DistinctCounter {
 struct Evidence {
   int64_t count = 0;
   std::string first_exception{};
+  Words exceptions{};  // distinct, up to one more than a few
+
+  static constexpr size_t few = 2;
 
   void add(bool holds, const Cells& cells, int32_t code, int64_t rows) {
     count += holds ? rows : 0;
-    if (!holds && first_exception.empty()) first_exception = cells.where(code);
+    if (holds || exceptions.size() > few || std::ranges::count(exceptions, cells.text(code)) > 0)
+      return;
+    if (exceptions.empty()) first_exception = cells.where(code);
+    exceptions.emplace_back(cells.text(code));
   }
 };
 
@@ -89,9 +95,11 @@ bool is_named_like_an_id(const std::string& column) {
     return std::ranges::any_of(endings, [&](auto ending) { return column.ends_with(ending); });
   };
   if (ends_with_any({"zip", "code"})) return true;
-  return column.ends_with("id") && column != "bid" &&
-         !ends_with_any({"paid", "acid", "valid", "solid", "humid", "liquid", "fluid", "lipid",
-                         "oid", "_grid", "_bid", "_mid", "_aid"});
+  const std::string word = column.substr(column.rfind('_') + 1);
+  return column.ends_with("id") &&
+         std::ranges::count(std::array{"bid", "mid", "aid", "grid", "valid", "void"}, word) == 0 &&
+         !ends_with_any({"paid", "acid", "solid", "humid", "liquid", "fluid", "lipid", "thyroid",
+                         "steroid", "opioid", "centroid"});
 }
 
 bool is_named_like_a_row_number(const std::string& column) {
@@ -99,16 +107,18 @@ bool is_named_like_a_row_number(const std::string& column) {
          column.starts_with("__index_level");
 }
 
-// A column that is mostly numbers or dates has a fault, unless it has so few values that they do as
-// well as categories.
+// A column that is numbers or dates but for a tenth of its cells, or but for a word or two, has a
+// fault, unless it has so few values that they do as well as categories.
 std::string doubt(const Profile& profile, const Evidence& evidence, const char* kind) {
-  if (2 * evidence.count < profile.present) return "";
-  if (10 * evidence.count >= 9 * profile.present && profile.distinct.estimate() > 10.5) {
+  if ((10 * evidence.count >= 9 * profile.present || evidence.exceptions.size() <= Evidence::few) &&
+      profile.distinct.estimate() > 10.5) {
     throw InputError(
-        "{} is not a {}, though most of the column is. Correct it, list it in dataset.missing, or "
+        "{} is not a {}, though most of the column's values are. Correct it, list it in "
+        "dataset.missing, or "
         "name the column in dataset.categorical",
         evidence.first_exception, kind);
   }
+  if (2 * evidence.count < profile.present) return "";
   return fmt::format("{} is not a {}, so the column is taken as categories",
                      evidence.first_exception, kind);
 }

@@ -36,7 +36,6 @@ class Moments {
  public:
   void add(double value, int64_t times);
 
-  int64_t count() const { return count_; }
   double mean() const;
   double deviation() const;  // 1 if all values are equal
   double skewness() const;

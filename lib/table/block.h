@@ -33,6 +33,8 @@ struct FileHeader {
   std::vector<std::string> skipped{};  // descriptions of the lines above the table
   const char* unit = "line";           // of the numbers that messages give
   uint8_t likely_habits = 0;           // unless its cells show others
+  bool has_names = true;               // false if the columns are known only by their places
+  std::vector<std::string> unread{};   // descriptions of columns whose type no table can hold
 };
 
 // The empty text has the code 0.

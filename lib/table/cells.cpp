@@ -48,9 +48,12 @@ Cells::Cells(const Table& table, const Table::Block& block, const std::string& k
 }
 
 bool Cells::is_missing(int32_t code, bool among_numbers) const {
-  const Words& more = table_->conventions_.missing;
-  return disttrain::is_missing(text(code), among_numbers) ||
-         std::ranges::find(more, text(code)) != more.end();
+  const auto lists = [&](const Words& words) {
+    return std::ranges::find(words, text(code)) != words.end();
+  };
+  return disttrain::is_missing(text(code), among_numbers)
+             ? code == 0 || !lists(table_->conventions_.not_missing)
+             : lists(table_->conventions_.missing);
 }
 
 std::string_view Cells::id(int32_t code) const {
@@ -88,6 +91,7 @@ double Cells::choose(int32_t code, const Readings& readings, bool is_date) const
   if (!readings.first || !readings.second || readings.first == readings.second) {
     return readings.first ? *readings.first : readings.second.value_or(NAN);
   }
+  if (!is_date && (place_->habits & typed_number) != 0) return *readings.first;
   const Conventions::Way way =
       is_date ? table_->conventions_.date_order : table_->conventions_.decimal;
   if (way != Conventions::Way::automatic)

@@ -18,9 +18,10 @@ namespace {
 
 constexpr size_t chunk_bytes = 4 << 20;
 
-arrow::csv::ParseOptions options_for(char separator) {
+arrow::csv::ParseOptions options_for(const Layout& layout) {
   arrow::csv::ParseOptions options;
-  options.delimiter = separator;
+  options.delimiter = layout.separator;
+  options.quoting = layout.quotes;
   options.newlines_in_values = true;
   options.ignore_empty_lines = false;  // they must be counted
   return options;
@@ -51,7 +52,7 @@ class Chunks {
   void begin(const Layout& layout) {
     text_.erase(0, layout.first_byte);
     line_ = layout.first_line;
-    chunker_ = arrow::csv::MakeChunker(options_for(layout.separator));
+    chunker_ = arrow::csv::MakeChunker(options_for(layout));
     // Wide rows come in larger chunks, since a block has some cost for each column.
     wanted_ = std::max<size_t>(chunk_bytes, 512 * layout.fields);
   }
@@ -157,7 +158,7 @@ class ChunkParser {
   size_t parse_rows(std::string_view text, int32_t most) {
     const std::string filler{layout_.separator, ' ', '\t', '\r', '"'};
     std::multiset<int64_t> blanks;  // for each short blank line, the rows before it
-    arrow::csv::ParseOptions options = options_for(layout_.separator);
+    arrow::csv::ParseOptions options = options_for(layout_);
     options.invalid_row_handler = [&](const arrow::csv::InvalidRow& row) {
       if (row.text.find_first_not_of(filler) != std::string_view::npos) refuse(row, text);
       blanks.insert(row.number - std::ssize(blanks));
@@ -171,13 +172,17 @@ class ChunkParser {
       throw InputError("{}: line {}: a quote opens here and never closes", path_.string(), line_);
 
     std::vector<int64_t> lines(parser.num_rows(), 1);  // that each row takes
+    int64_t swallower = std::ssize(lines);
     for (int32_t column = 0; column < std::ssize(layout_.header.columns); ++column) {
       BlockBuilder::Column& cells = builder_[column];
       int64_t* own = lines.data();
       std::ignore = parser.VisitColumn(
           column * layout_.stride, [&](const uint8_t* data, uint32_t length, bool quoted) {
             const std::string_view field(reinterpret_cast<const char*>(data), length);
-            if (quoted) *own += count_lines(field);
+            if (const int64_t breaks = quoted ? count_lines(field) : 0; breaks > 0) {
+              *own += breaks;
+              if (holds_rows(field, breaks)) swallower = std::min(swallower, own - lines.data());
+            }
             ++own;
             const auto is_plain = [](char c) { return c > '"'; };
             cells.add(length == 0 || (is_plain(field.front()) && is_plain(field.back()))
@@ -188,9 +193,23 @@ class ChunkParser {
     }
     for (int64_t row = 0; row <= std::ssize(lines); ++row) {
       line_ += static_cast<int64_t>(blanks.count(row));
-      if (row < std::ssize(lines)) builder_.add_line(std::exchange(line_, line_ + lines[row]));
+      if (row == std::ssize(lines)) break;
+      if (row == swallower) {
+        throw InputError(
+            "{}: line {}: a quote opens here and takes in the rows below. If quotes are plain text "
+            "in this file, set dataset.quotes to false",
+            path_.string(), line_);
+      }
+      builder_.add_line(std::exchange(line_, line_ + lines[row]));
     }
     return size;
+  }
+
+  // Tab-separated files are often written with no quoting. Two stray quotes then enclose whole
+  // rows.
+  bool holds_rows(std::string_view field, int64_t breaks) const {
+    return layout_.separator == '\t' && layout_.fields > 1 &&
+           std::ranges::count(field, '\t') == breaks * (layout_.fields - 1);
   }
 
   [[noreturn]] void refuse(const arrow::csv::InvalidRow& row, std::string_view text) const {

@@ -7,6 +7,7 @@
 #include <array>
 #include <ranges>
 
+#include <set>
 #include "config/options.h"
 #include "core/text.h"
 #include "table/source_file.h"
@@ -14,27 +15,34 @@
 namespace disttrain {
 namespace {
 
-// Spark and Hadoop leave files such as _SUCCESS beside the data.
-bool is_bookkeeping(const fs::path& path) {
-  const std::string name = lower_case(path.filename().string());
-  return (name.starts_with('_') && name.find('=') == std::string::npos) ||
-         name.starts_with("readme") || name.starts_with("licen") || name.starts_with("~$");
-}
-
 bool looks_like_table(const fs::path& path) {
   constexpr std::array suffixes{".csv", ".tsv",  ".tab",     ".psv", ".txt",
                                 ".dat", ".data", ".parquet", ".pq",  ""};
   return std::ranges::count(suffixes, lower_case(uncompressed_name(path).extension().string())) > 0;
 }
 
+bool is_packed_table(const fs::path& path) {
+  constexpr std::array suffixes{".xz", ".zip", ".7z", ".snappy"};
+  return std::ranges::count(suffixes, lower_case(path.extension().string())) > 0 &&
+         path.stem().has_extension() && looks_like_table(path.stem());
+}
+
 void add_tables_under(const fs::path& path, std::vector<fs::path>& found) {
   if (!fs::is_directory(path)) return found.push_back(path);
+  for (const char* log : {"_delta_log", ".hoodie"}) {
+    if (!fs::exists(path / log)) continue;
+    throw InputError(
+        "{} has a {}, so its files may hold deleted and replaced rows. Write the table out as "
+        "plain Parquet",
+        path.string(), log);
+  }
   for (const fs::path& entry : entries_of(path)) {
-    if (is_bookkeeping(entry) || !(fs::is_directory(entry) || looks_like_table(entry))) continue;
-    // An unpacked copy beside its archive is the same file.
-    if (entry.filename() != uncompressed_name(entry) && fs::exists(path / uncompressed_name(entry)))
-      continue;
-    add_tables_under(entry, found);
+    if (is_bookkeeping(entry) || has_unpacked_copy(entry)) continue;
+    if (fs::is_directory(entry) || looks_like_table(entry)) {
+      add_tables_under(entry, found);
+    } else if (is_packed_table(entry) && !fs::exists(path / entry.stem())) {
+      throw InputError("{}: unpack it, or compress it by gzip, zstd, bzip2 or LZ4", entry.string());
+    }
   }
 }
 
@@ -51,6 +59,20 @@ std::vector<fs::path> expand(const fs::path& pattern) {
 }
 
 }  // namespace
+
+bool is_bookkeeping(const fs::path& path) {
+  const std::string name = lower_case(path.filename().string());
+  const std::string word = name.substr(0, name.find_first_of(".-"));
+  return (name.starts_with('_') && name.find('=') == std::string::npos) || name.starts_with("~$") ||
+         name.starts_with("readme") ||
+         ((word == "license" || word == "licence") &&
+          (word == name || name.ends_with(".txt") || name.ends_with(".md")));
+}
+
+bool has_unpacked_copy(const fs::path& path) {
+  const fs::path name = uncompressed_name(path);
+  return name != path.filename() && fs::exists(path.parent_path() / name);
+}
 
 std::vector<TableFile> find_tables(const fs::path& path, const std::string& key, Split split) {
   const size_t wildcard = path.string().find_first_of("*?[{");
@@ -78,6 +100,54 @@ std::vector<TableFile> find_tables(const fs::path& path, const std::string& key,
     }
   }
   return files;
+}
+
+std::vector<TableFile> find_parts(const fs::path& path, const std::string& key,
+                                  std::vector<Remark>& remarks) {
+  std::vector<TableFile> found = find_tables(path, key);
+  if (!fs::is_directory(path)) return found;
+  const auto entry_of = [&](const TableFile& file) -> std::string {
+    return *file.path.lexically_relative(path).begin();
+  };
+  const auto part_of = [&](const TableFile& file) { return split_within(entry_of(file)); };
+  const auto has = [&](Split split) { return std::ranges::count(found, split, part_of) > 0; };
+  if (!has(Split::train) && !has(Split::none)) return found;
+  // A partition such as mode=train beside mode=bus is a value like the others.
+  const auto other = std::ranges::find(found, Split::none, part_of);
+  if (other != found.end() && entry_of(*other).find('=') != std::string::npos) {
+    if (!has(Split::train) || !(has(Split::validation) || has(Split::test))) return found;
+    throw OptionError(key,
+                      "{} names parts, but {} is none of them. Give each part a path of its own",
+                      path.string(), entry_of(*other));
+  }
+
+  const Split unnamed = has(Split::train) ? Split::none : Split::train;
+  Words unused;
+  for (TableFile& file : found) {
+    file.split = part_of(file) == Split::none ? unnamed : part_of(file);
+    if (file.split == Split::none) unused.push_back(file.path.filename());
+  }
+  if (!unused.empty())
+    remarks.push_back({true, "not read, since they are named for no part: " + list_some(unused)});
+  std::erase_if(found, [](const TableFile& file) { return file.split == Split::none; });
+  std::ranges::stable_sort(found, {}, &TableFile::split);
+  return found;
+}
+
+void hold_out(std::vector<TableFile>& files, std::vector<TableFile> held, Split split,
+              const std::string& key) {
+  std::erase_if(files, [&](const TableFile& file) { return file.split == split; });
+  std::erase_if(held, [&](const TableFile& file) {
+    return file.split != Split::train && file.split != split;
+  });
+  std::set<fs::path> targets;
+  for (const TableFile& file : held) targets.insert(fs::weakly_canonical(file.path));
+  std::erase_if(files, [&](const TableFile& file) {
+    return file.split == Split::train && targets.contains(fs::weakly_canonical(file.path));
+  });
+  if (files.empty() || files[0].split != Split::train)
+    throw OptionError(key, "this leaves no file to train on");
+  for (TableFile& file : held) files.emplace_back(std::move(file)).split = split;
 }
 
 std::vector<fs::path> paths_of(const std::vector<TableFile>& files) {

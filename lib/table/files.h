@@ -3,7 +3,9 @@
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
 #include "core/file.h"
+#include "data/arrays.h"
 #include "data/batch.h"
 
 // From the path that a user gives to the files that it stands for.
@@ -19,6 +21,30 @@ struct TableFile {
 // A file, a glob, or a folder with all the tables under it. `key` is the option to blame.
 std::vector<TableFile> find_tables(const fs::path& path, const std::string& key,
                                    Split split = Split::train);
+
+// Likewise, but where a folder's entries are named for parts, each file has its part. Training
+// files come first.
+std::vector<TableFile> find_parts(const fs::path& path, const std::string& key,
+                                  std::vector<Remark>& remarks);
+
+// Makes `held` the part `split` of `files`. One that is among the training files too, by any name,
+// leaves them.
+void hold_out(std::vector<TableFile>& files, std::vector<TableFile> held, Split split,
+              const std::string& key);
+
+// Of files or folders in the order of their parts, so that no training data is scored.
+template <class Source>
+void keep_last_part(std::vector<Source>& sources, std::vector<Remark>& remarks) {
+  const Split last = sources.empty() ? Split::none : sources.back().split;
+  if (std::erase_if(sources, [&](const Source& source) { return source.split != last; }) > 0)
+    remarks.push_back({false, fmt::format("Only the {} part is read", name_of(last))});
+}
+
+// A README, a licence, or a file such as _SUCCESS, which Spark leaves beside the data.
+bool is_bookkeeping(const fs::path& path);
+
+// An unpacked copy beside its archive is the same file.
+bool has_unpacked_copy(const fs::path& path);
 
 std::vector<fs::path> paths_of(const std::vector<TableFile>& files);
 

@@ -27,8 +27,9 @@ struct Line {
   }
   int64_t count_keys(const std::vector<std::string>& keys) const {
     StringIndex own;
-    for (const std::string& cell : cells) own.add(column_key(cell));
-    return std::ranges::count_if(keys, [&](const std::string& key) { return own.find(key) >= 0; });
+    for (const std::string& cell : cells) own.add(squeezed(column_key(cell)));
+    return std::ranges::count_if(
+        keys, [&](const std::string& key) { return own.find(squeezed(key)) >= 0; });
   }
 };
 
@@ -39,9 +40,10 @@ struct Division {
   size_t width = 0;     // the commonest count of cells
   int64_t support = 0;  // how many lines have it
 
-  Division(std::string_view text, std::string mark) : separator(std::move(mark)) {
+  Division(std::string_view text, std::string mark, bool quotes) : separator(std::move(mark)) {
     arrow::csv::ParseOptions options;
     options.delimiter = separator[0];
+    options.quoting = quotes;
     options.ignore_empty_lines = false;
     std::map<size_t, int64_t> widths;
     while (lines.size() < lines_to_look_at) {
@@ -72,7 +74,7 @@ struct Division {
 // The separator that divides the most lines alike. Of equals, the one that text is least likely to
 // hold by chance.
 Division divide(std::string_view text, const Expectation& expectation) {
-  if (!expectation.separator.empty()) return {text, expectation.separator};
+  if (!expectation.separator.empty()) return {text, expectation.separator, expectation.quotes};
   std::vector<std::string> marks{"\t", ";", ",", "|"};
   if (expectation.header != Expectation::Header::required) marks.insert(marks.begin(), "::");
   std::optional<Division> best;
@@ -84,14 +86,17 @@ Division divide(std::string_view text, const Expectation& expectation) {
   };
   for (const std::string& mark : marks) {
     if (text.find(mark) == std::string_view::npos) continue;
-    Division division(text, mark);
+    Division division(text, mark, expectation.quotes);
     if (!best || merit(division) > merit(*best)) best = std::move(division);
   }
   if (best && (merit(*best).first || 2 * best->support >= std::ssize(best->lines))) return *best;
-  Division spaced(text, " ");
+  Division single(text, "\t", expectation.quotes);
+  // Under a header of one name, spaces are part of the values.
+  if (!single.lines.empty() && single.lines[0].count_keys(expectation.anchors) > 0) return single;
+  Division spaced(text, " ", expectation.quotes);
   const bool is_spaced = expectation.header != Expectation::Header::required &&
                          2 * spaced.support > std::ssize(spaced.lines);
-  return is_spaced ? spaced : best && best->support > 1 ? *best : Division(text, "\t");
+  return is_spaced ? spaced : best && best->support > 1 ? *best : single;
 }
 
 // The first line of the table, and whether it is a header.
@@ -110,7 +115,9 @@ std::pair<const Line*, bool> find_start(const Division& division, const Expectat
   for (const std::string& name : expectation.names) keys.push_back(column_key(name));
   const int64_t needed = std::max<int64_t>(1, (std::ssize(expectation.names) + 1) / 2);
   const Line* header = expectation.header == none ? nullptr : first_where([&](const Line& line) {
-    return is_wide(line) && line.count_keys(keys) >= needed;
+    const bool is_after_index =
+        line.cells.size() == 2 && line.cells[0].empty();  // as pandas writes
+    return (is_wide(line) || is_after_index) && line.count_keys(keys) >= needed;
   });
   if (header != nullptr) return {header, true};
 
@@ -171,7 +178,8 @@ Layout find_layout(std::string_view start, const fs::path& path, const Expectati
   const Division division = divide(start, expectation);
   Layout layout{.separator = division.separator[0],
                 .stride = static_cast<int>(division.separator.size()),
-                .keeps_empty_rows = expectation.keeps_empty_rows};
+                .keeps_empty_rows = expectation.keeps_empty_rows,
+                .quotes = expectation.quotes};
   if (division.lines.empty()) return layout;
 
   const auto [first, is_header] = find_start(division, expectation);
@@ -181,6 +189,7 @@ Layout find_layout(std::string_view start, const fs::path& path, const Expectati
   }
   layout.header.columns = name_columns(*first, is_header, path, expectation);
   layout.header.likely_habits = layout.separator == ';' ? 0 : decimal_point;
+  layout.header.has_names = is_header || !expectation.names.empty();
   layout.fields = first->fields;
   if (is_header) layout.header_cells = first->cells;
 

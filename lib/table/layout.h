@@ -18,6 +18,7 @@ struct Expectation {
   std::string separator{};             // found from the file unless given
   std::string optional_name{};         // one of `names` that the file may lack
   bool keeps_empty_rows = false;       // those of separators or quotes alone; blank lines always go
+  bool quotes = true;                  // false if a quotation mark is a character like any other
 };
 
 // Where the table is in a delimited file.
@@ -30,6 +31,7 @@ struct Layout {
   int64_t first_byte = 0;
   int64_t first_line = 1;
   bool keeps_empty_rows = false;
+  bool quotes = true;
 };
 
 // `start` is the beginning of the file, in whole lines.

@@ -6,6 +6,7 @@
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 
+#include <cmath>
 #include "core/pipeline.h"
 #include "core/text.h"
 #include "table/arrow_status.h"
@@ -30,20 +31,52 @@ class Flattener {
       const auto fields = checked(static_cast<arrow::StructArray&>(*array).Flatten(), path_);
       for (int i = 0; i < type.num_fields(); ++i)
         add(name + "." + type.field(i)->name(), fields[i]);
+    } else if (!is_readable(type)) {
+      unread.push_back(fmt::format("{} ({})", excerpt(name), type.name()));
+      add_column(name, type, array->length(), [](int64_t) { return ""; });
+    } else if (type.id() == arrow::Type::DURATION) {
+      add_seconds(name, static_cast<arrow::DurationArray&>(*array));
     } else if (arrow::is_list(type.id())) {
       const auto item = type.field(0)->type();
       const ArrayPointer lists = cast(array, arrow::large_list(item), name);
       add_lists(name, static_cast<arrow::LargeListArray&>(*lists), arrow::is_floating(item->id()));
     } else {
       const auto texts = as_text(array, name);
-      add_column(name, array->length(), [&](int64_t row) { return text_at(*texts, row); });
+      std::string digits;
+      add_column(name, type, array->length(), [&](int64_t row) {
+        const std::string_view text = text_at(*texts, row);
+        if (type.id() != arrow::Type::DOUBLE || text.find('+') == std::string_view::npos)
+          return text;
+        // pandas keeps ids with gaps as doubles, which are exact up to 2^53.
+        const double value = static_cast<arrow::DoubleArray&>(*array).Value(row);
+        if (std::abs(value) >= 0x1p53 || value != std::trunc(value)) return text;
+        return std::string_view(digits = fmt::format("{:.0f}", value));
+      });
     }
   }
 
   std::vector<std::string> names;
   std::vector<BlockBuilder::Column> columns;
+  std::vector<uint8_t> habits;
+  std::vector<std::string> unread;
 
  private:
+  static bool is_readable(const arrow::DataType& type) {
+    const arrow::DataType& item = arrow::is_list(type.id()) ? *type.field(0)->type() : type;
+    return !arrow::is_nested(item.id()) && item.id() != arrow::Type::FIXED_SIZE_BINARY &&
+           item.id() != arrow::Type::EXTENSION;
+  }
+
+  // Files differ in their unit.
+  void add_seconds(const std::string& name, const arrow::DurationArray& spans) {
+    const auto unit = static_cast<const arrow::DurationType&>(*spans.type()).unit();
+    add_column(name, *arrow::float64(), spans.length(), [&](int64_t row) {
+      return spans.IsNull(row) ? ""
+                               : fmt::to_string(static_cast<double>(spans.Value(row)) /
+                                                std::pow(1000, int{unit}));
+    });
+  }
+
   ArrayPointer cast(const ArrayPointer& array, const std::shared_ptr<arrow::DataType>& type,
                     const std::string& name) const {
     arrow::compute::ExecContext context;
@@ -75,12 +108,15 @@ class Flattener {
   }
 
   template <class Text>
-  void add_column(const std::string& name, int64_t rows, const Text& text_of) {
+  void add_column(const std::string& name, const arrow::DataType& type, int64_t rows,
+                  const Text& text_of) {
     if (std::ssize(names) == most_columns) {
       throw InputError("{} has more than the limit of {} columns", path_.string(),
                        with_commas(most_columns));
     }
     names.push_back(name);
+    habits.push_back(arrow::is_floating(type.id()) || arrow::is_decimal(type.id()) ? typed_number
+                                                                                   : 0);
     BlockBuilder::Column& column = columns.emplace_back();
     for (int64_t row = 0; row < rows; ++row) column.add(text_of(row));
   }
@@ -91,7 +127,7 @@ class Flattener {
       return lists.IsNull(row) ? 0 : lists.value_length(row);
     };
     if (!is_vector) {
-      return add_column(name, lists.length(), [&](int64_t row) {
+      return add_column(name, *lists.type(), lists.length(), [&](int64_t row) {
         std::string joined;
         for (int64_t i = 0; i < length(row); ++i)
           (joined += list_mark) += text_at(*items, lists.value_offset(row) + i);
@@ -101,9 +137,10 @@ class Flattener {
     int64_t width = 0;
     for (int64_t row = 0; row < lists.length(); ++row) width = std::max(width, length(row));
     for (int64_t i = 0; i < width; ++i) {
-      add_column(fmt::format("{}_{}", name, i), lists.length(), [&](int64_t row) {
-        return i < length(row) ? text_at(*items, lists.value_offset(row) + i) : "";
-      });
+      add_column(fmt::format("{}_{}", name, i), *lists.value_type(), lists.length(),
+                 [&](int64_t row) {
+                   return i < length(row) ? text_at(*items, lists.value_offset(row) + i) : "";
+                 });
     }
   }
 
@@ -122,6 +159,7 @@ std::unique_ptr<parquet::arrow::FileReader> open_reader(const fs::path& path) {
   const int columns = std::max(1, builder.raw_reader()->metadata()->num_columns());
   parquet::ArrowReaderProperties properties(/*use_threads=*/false);
   properties.set_pre_buffer(false);
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);  // nanoseconds end in 2262
   properties.set_batch_size(std::clamp<int64_t>(cells_per_block / columns, 128, 16'384));
   return checked(builder.properties(properties)->Build(), path);
 }
@@ -147,8 +185,12 @@ FileHeader read_parquet(const fs::path& path, const BlockSink& sink) try {
       for (int64_t i = 0; i < std::ssize(flat.columns); ++i)
         builder[i] = std::move(flat.columns[i]);
       for (int64_t row = 0; row < batch->num_rows(); ++row) builder.add_line(first + row + 1);
-      return [&, first, names = std::move(flat.names), block = builder.pack()] {
+      PackedBlock packed = builder.pack();
+      std::ranges::transform(packed.habits, flat.habits, packed.habits.begin(), std::bit_or());
+      return [&, first, names = std::move(flat.names), unread = std::move(flat.unread),
+              block = std::move(packed)] {
         if (first == 0) header.columns = names;
+        header.unread = unread;
         if (names != header.columns) {
           throw InputError("{}: row {}: its lists of fractions change in length", path.string(),
                            first + 1);

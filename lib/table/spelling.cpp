@@ -142,6 +142,11 @@ std::string fold_text(std::string_view text) {
   return {reinterpret_cast<const char*>(folded), static_cast<size_t>(size)};
 }
 
+std::string squeezed(std::string key) {
+  std::erase_if(key, [](char c) { return c == '_' || c == '-' || c == '.'; });
+  return key;
+}
+
 std::string column_key(std::string_view name) {
   const std::string folded = fold_text(name);
   std::string key;

@@ -29,7 +29,13 @@ Readings read_date(std::string_view text);
 double date_from_number(double number);
 
 // What cells that read in only one way have shown of their neighbours' habits.
-enum Habit : uint8_t { decimal_point = 1, decimal_comma = 2, day_first = 4, month_first = 8 };
+enum Habit : uint8_t {
+  decimal_point = 1,
+  decimal_comma = 2,
+  day_first = 4,
+  month_first = 8,
+  typed_number = 16,  // not a habit: the file says that the column holds numbers
+};
 uint8_t habits_of(std::string_view text);
 
 inline constexpr std::array<std::string_view, 13> missing_words{
@@ -46,6 +52,9 @@ bool is_rounded_id(std::string_view text);
 
 // Case-folded, with an underscore for each run of spaces.
 std::string column_key(std::string_view name);
+
+// A key without its marks, so that user_id, user-id and userId are one.
+std::string squeezed(std::string key);
 
 // Unicode's NFKC with case folding. The text must be valid UTF-8.
 std::string fold_text(std::string_view text);

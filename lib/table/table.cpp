@@ -17,7 +17,8 @@ namespace {
 CacheEntry parse_once(const TableFile& file, const Expectation& expectation) {
   const Json key =
       Json::array({file.path.string(), expectation.header, expectation.names, expectation.anchors,
-                   expectation.separator, expectation.optional_name, expectation.keeps_empty_rows});
+                   expectation.separator, expectation.optional_name, expectation.keeps_empty_rows,
+                   expectation.quotes});
   return cached("file", key, paths_of({file}), [&](const fs::path& path, Json& facts) {
     const File out(path, O_WRONLY | O_CREAT | O_EXCL);
     Checksum checksum;
@@ -35,16 +36,16 @@ CacheEntry parse_once(const TableFile& file, const Expectation& expectation) {
                                   ? read_parquet(file.path, sink)
                                   : read_delimited(file.path, expectation, sink);
     habits.resize(header.columns.size());
-    facts = {{"columns", header.columns}, {"skipped", header.skipped},
-             {"unit", header.unit},       {"likely_habits", header.likely_habits},
-             {"habits", habits},          {"blocks", blocks}};
+    facts = {{"columns", header.columns},
+             {"skipped", header.skipped},
+             {"unit", header.unit},
+             {"likely_habits", header.likely_habits},
+             {"habits", habits},
+             {"blocks", blocks},
+             {"has_names", header.has_names},
+             {"unread", header.unread}};
     return checksum.hex();
   });
-}
-
-std::string squeezed(std::string key) {
-  std::erase_if(key, [](char c) { return c == '_' || c == '-' || c == '.'; });
-  return key;
 }
 
 }  // namespace
@@ -59,6 +60,9 @@ void Conventions::declare(Options& options) {
   options.add_choice("date_order", date_order, "For dates such as 01/02/2024 that leave it open.",
                      {"auto", "day_first", "month_first"});
   options.add("missing", missing, "More words that stand for a missing value.");
+  options.add("not_missing", not_missing, "Words such as `NA` that are values here.");
+  options.add("quotes", quotes,
+              "With false, a quotation mark is plain text, and encloses nothing.");
 }
 
 void Conventions::check() const {
@@ -73,10 +77,17 @@ Table::Table(const std::vector<TableFile>& files, Conventions conventions, Expec
     : conventions_(std::move(conventions)) {
   if (!conventions_.columns.empty()) expectation.names = conventions_.columns;
   if (!conventions_.separator.empty()) expectation.separator = conventions_.separator;
+  expectation.quotes = conventions_.quotes;
   std::erase(expectation.anchors, "");
   for (std::string& anchor : expectation.anchors) anchor = column_key(anchor);
   std::vector<Remark> own;
-  for (const TableFile& file : files) add_file(file, expectation, own);
+  for (const TableFile& file : files) {
+    // A held-out file may lack the label, and then only the other names show its header.
+    Expectation known = expectation;
+    if (file.split != files[0].split && known.names.empty())
+      known.anchors.insert(known.anchors.end(), columns_.begin(), columns_.end());
+    add_file(file, known, own);
+  }
   constexpr size_t most_remarks = 5;
   if (own.size() > most_remarks) {
     own[most_remarks - 1].text +=
@@ -95,7 +106,8 @@ void Table::add_file(const TableFile& file, const Expectation& expectation,
                                               .cached = entry.file,
                                               .unit = facts.at("unit"),
                                               .width = std::ssize(names),
-                                              .likely_habits = facts.at("likely_habits")});
+                                              .likely_habits = facts.at("likely_habits"),
+                                              .has_names = facts.at("has_names")});
   const auto add_column = [&](const std::string& key, const Place& place) {
     parsed.habits |= place.habits;
     habits_[key] |= place.habits;
@@ -120,6 +132,11 @@ void Table::add_file(const TableFile& file, const Expectation& expectation,
   if (const Words skipped = facts.at("skipped"); !skipped.empty()) {
     remarks.push_back({false, fmt::format("{}: skipped above the table: {}", file.path.string(),
                                           list_some(skipped, 3))});
+  }
+  if (const Words unread = facts.at("unread"); !unread.empty()) {
+    remarks.push_back(
+        {true, fmt::format("{}: taken as empty, being neither numbers, text nor lists of them: {}",
+                           file.path.string(), list_some(unread))});
   }
 }
 

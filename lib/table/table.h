@@ -21,6 +21,8 @@ struct Conventions {
   Way decimal = Way::automatic;
   Way date_order = Way::automatic;
   Words missing;
+  Words not_missing;
+  bool quotes = true;
 
   void declare(Options& options);
   void check() const;
@@ -53,6 +55,9 @@ class Table {
   const Words& columns() const { return columns_; }
   bool has(const std::string& key) const { return known_.find(key) >= 0; }
   bool has(const Block& block, const std::string& key) const;
+  // If no header or option names them, they are column_1, column_2 and so on.
+  bool has_names() const { return files_[0].has_names; }
+  const Conventions& conventions() const { return conventions_; }
 
   // The key of the column that the option `key` names; or if `given` is empty, of the one column
   // with one of the usual names. Empty if there is none and none is `needed`.
@@ -79,6 +84,7 @@ class Table {
     std::map<std::string, Place> places{};
     uint8_t habits = 0;
     uint8_t likely_habits = 0;
+    bool has_names = true;
   };
 
   void add_file(const TableFile& file, const Expectation& expectation,

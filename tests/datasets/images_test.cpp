@@ -113,4 +113,22 @@ TEST_CASE("text: folders of files and a table give the same data") {
 }
 
 }  // namespace
+TEST_CASE("images: a part is never a class and a picture of another format is named") {
+  for (const auto& [train, test] : {std::pair{"seg_train/", "seg_test/"}, {"", "test/"}}) {
+    const TempFolder folder;
+    for (const char* name : {"a/1.png", "b/1.png"}) {
+      for (const std::string part : {train, test})
+        folder.write(part + name, as_png(gradient({4, 4}, 0)));
+    }
+    const auto job = [&] {
+      return make_job(R"({"model": "mlp", "dataset": {"type": "images", "path": "."}})",
+                      folder.path());
+    };
+    CHECK(ids_of(job(), "class") == Words{"a", "b"});
+    CHECK(job().dataset->size(Split::test) == 2);
+    folder.write(train + std::string("c/1.bmp"), "BM");
+    check_contains(refusal(job), "c/1.bmp");
+  }
+}
+
 }  // namespace disttrain::testing

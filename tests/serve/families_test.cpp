@@ -100,7 +100,10 @@ TEST_CASE("predict: texts as files or as a table") {
   project.write("new/1.txt", "Fine,\nreally");
   project.write("new/2.txt", "DULL");
   project.write("new.csv", "review\n\"Fine, really\"\nDULL\n\"\"\n");
+  project.write("new/_SUCCESS", "");
+  project.write("new/README.md", "Two films.");
   const std::vector<Words> files = predictions(project, {"new"});
+  REQUIRE(files.size() == 3);
   const std::vector<Words> rows = predictions(project, {"new.csv"});
   REQUIRE(rows.size() == 4);
   CHECK(Words{files[1][0], files[1][1], files[2][1]} == Words{"new/1.txt", "pos", "neg"});
@@ -134,4 +137,18 @@ TEST_CASE("predict: nodes by id in the graph as it is today") {
 }
 
 }  // namespace
+TEST_CASE("predict: a header of ids is known however it is written") {
+  const Recommender project;
+  const auto second_line = [&](const std::string& content, Words more = {}) {
+    more.insert(more.begin(), project.write("asked.csv", content));
+    const Words line = predictions(project, more).at(1);
+    return Words{line[0], line[1]};
+  };
+  CHECK(second_line(",user_id,item_id\n0,u3,i1\n") == Words{"u3", "i1"});
+  CHECK(second_line("movieId,userId\ni1,u3\n") == Words{"u3", "i1"});
+  CHECK(second_line(",user_id\n0,u3\n", {"--top-k", "1"}) == Words{"u3", "1"});
+  CHECK(second_line("user\nAl Smith\nAl Jones\nBo Lee\n", {"--top-k", "1"}) ==
+        Words{"Al Smith", "1"});
+}
+
 }  // namespace disttrain::testing

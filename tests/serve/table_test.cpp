@@ -164,4 +164,11 @@ TEST_CASE("--checkpoint chooses the weights of each command") {
 }
 
 }  // namespace
+TEST_CASE("eval: a folder of parts gives its test part alone") {
+  const Trained project;
+  project.write("parts/train.csv", rows_of("name,x,side,tags,Paid,price", 9, row));
+  fs::copy(project / "test.csv", project / "parts");
+  CHECK(evaluation(project, {"parts"})["rows"] == 60);
+}
+
 }  // namespace disttrain::testing

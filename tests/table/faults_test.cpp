@@ -89,4 +89,33 @@ TEST_CASE("table: rows and their lines are right across chunks and blocks") {
 }
 
 }  // namespace
+TEST_CASE("table faults: stray quotes do not merge the rows of a tab-separated file") {
+  const std::string content = "note\tlabel\nfine\t1\n\"Great start\t1\nbad\t0\na 5\" screen\t0\n";
+  check_contains(fault(content), "line 3: a quote opens here and takes in the rows below");
+  CHECK(TableFolder(content)
+            .job(R"("quotes": false, "validation": 0, "text": "note")")
+            .train_size() == 4);
+  CHECK(TableFolder("note\tlabel\n\"two\nlines\"\t1\nbad\t0\n")
+            .job(R"("validation": 0)")
+            .train_size() == 2);
+}
+
+TEST_CASE("table faults: a word that fills much of a column does not make it categories") {
+  const std::string prices = rows_of("price,label", 60, [](int i) {
+    return fmt::format("{},{}", i % 3 == 0 ? std::to_string(i) : "unknown", i % 2);
+  });
+  check_contains(fault(prices), R"("unknown" is not a number)");
+}
+
+TEST_CASE("table faults: NA among codes is asked about and a held-out typo is no class") {
+  const TableFolder regions("x,label\n1,EU\n2,NA\n3,AP\n");
+  check_contains(regions.fault(), R"("NA" could be a class or no label)");
+  CHECK(ids_of(regions.job(R"("not_missing": "NA", "validation": 0)"), "class").size() == 3);
+  CHECK(regions.job(R"("missing": "NA", "validation": 0)").train_size() == 2);
+
+  const TableFolder answers("x,label\n1,yes\n2,no\n");
+  answers.write("v.csv", "x,label\n1,ye\n");
+  check_contains(answers.fault(R"("validation": "v.csv")"), "is neither of the two classes");
+}
+
 }  // namespace disttrain::testing

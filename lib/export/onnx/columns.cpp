@@ -20,9 +20,11 @@ class Columns {
   Columns(OnnxBuilder& onnx, const SavedModel& model)
       : onnx_(onnx), batch_(batch_of(model.graph.signature)) {
     missing_.assign(missing_words.begin(), missing_words.end());
-    for (const std::string word :
-         write_options(*model.settings.dataset).value("missing", Json::array()))
-      missing_.push_back(word);
+    const Json dataset = write_options(*model.settings.dataset);
+    for (const std::string word : dataset.value("not_missing", Json::array())) {
+      if (!word.empty()) std::erase(missing_, word);
+    }
+    for (const std::string word : dataset.value("missing", Json::array())) missing_.push_back(word);
   }
 
   // {batch, features}, all at once: a graph's nodes may have thousands.

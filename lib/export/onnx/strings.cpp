@@ -53,10 +53,11 @@ Name join_rows(OnnxBuilder& onnx, Name rows) {
 
 Name as_plain_id(OnnxBuilder& onnx, const Name& texts) {
   const Name trimmed = first_piece(onnx, texts, {{"maxsplit", 0}});
-  const Name is_padded = onnx("RegexFullMatch", {trimmed}, {{"pattern", R"(-?[0-9]+\.00?)"}});
-  const Name whole =
-      onnx("Where",
-           {is_padded, first_piece(onnx, trimmed, {{"delimiter", "."}, {"maxsplit", 1}}), trimmed});
+  const Name is_padded = onnx("RegexFullMatch", {trimmed}, {{"pattern", "-?[0-9]+[.,]00?"}});
+  Name digits = trimmed;
+  for (const char* mark : {".", ","})
+    digits = first_piece(onnx, digits, {{"delimiter", mark}, {"maxsplit", 1}});
+  const Name whole = onnx("Where", {is_padded, digits, trimmed});
   const Words words{"TRUE", "True", "FALSE", "False"};
   Words plain;
   for (const std::string& word : words) plain.emplace_back(plain_id(word));
