@@ -12,8 +12,8 @@ int bench_command(const Target& config, const BenchOptions& options,
     try {
       const Json report = run_bench(document, catalogues(), crew, options);
       fmt::print("{}", format_table(bench_rows(report), bench_alignment));
-      write_results(config.json, report);
-      write_results(cluster_file, report.at("cluster"));
+      write_results(config, report);
+      write_results({.path = config.path, .json = cluster_file}, report.at("cluster"));
       return report.at("results").at(0).contains("error") ? exit_failure : 0;  // if none ran
     } catch (const BenchInterrupted& interrupted) {
       return exit_signal_base + interrupted.signal;

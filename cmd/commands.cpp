@@ -9,12 +9,19 @@
 
 namespace disttrain {
 
+namespace {
+
+Document with_overrides(Document document, const std::vector<std::string>& overrides) {
+  for (const std::string& assignment : overrides) document.set(assignment);
+  return document;
+}
+
+}  // namespace
+
 Catalogues catalogues() { return {&models(), &readers()}; }
 
 Document load_config(const fs::path& file, const std::vector<std::string>& overrides) {
-  Document document(file);
-  for (const std::string& assignment : overrides) document.set(assignment);
-  return document;
+  return with_overrides(Document(file), overrides);
 }
 
 Document load_run(const Target& run) {
@@ -22,7 +29,8 @@ Document load_run(const Target& run) {
   if (!fs::is_directory(folder.path) || !folder.holds_run()) {
     throw InputError("{} is not a run's folder", run.path);
   }
-  Document document = load_config(folder.config(), run.overrides);
+  // With every default filled in, it may be larger than a written config can be.
+  Document document = with_overrides({read_json(folder.config()), folder.config()}, run.overrides);
   if (document.typed_text("output") != nullptr) {
     document.fail("output", "a run goes on in its own folder; copy the folder to branch it");
   }
@@ -56,10 +64,13 @@ int lead_or_serve(const Target& target, bool is_run,
 
 int join_command() { return serve_as_member(read_remote_seat(), std::nullopt, catalogues()); }
 
-void write_results(const std::string& file, const Json& results) {
-  if (file.empty()) return;
+void write_results(const Target& target, const Json& results, const std::string& input) {
+  if (target.json.empty()) return;
   std::fflush(stdout);
-  const Output out(file);
+  std::vector<fs::path> spared = fs::is_directory(target.path) ? RunFolder{target.path}.contents()
+                                                               : std::vector<fs::path>{target.path};
+  if (fs::is_regular_file(input)) spared.emplace_back(input);
+  const Output out(target.json, spared);
   out.file().write(results.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
   out.finish();
 }

@@ -13,12 +13,12 @@ namespace disttrain {
 
 // A config file or run folder, with the overrides given for it.
 struct Target {
-  std::string path;
-  std::vector<std::string> overrides;
-  std::string json;  // a file for the results, if one was asked for
-  std::string checkpoint;
-  std::string output;
-  SeatFlags seat;
+  std::string path{};
+  std::vector<std::string> overrides{};
+  std::string json{};  // a file for the results, if one was asked for
+  std::string checkpoint{};
+  std::string output{};
+  SeatFlags seat{};
 };
 
 Catalogues catalogues();
@@ -67,7 +67,8 @@ Document load_config(const fs::path& file, const std::vector<std::string>& overr
 // The run's own config, wherever its folder now is.
 Document load_run(const Target& run);
 
-// Writes the results to the file, if one is named. That may be a pipe or a device.
-void write_results(const std::string& file, const Json& results);
+// Writes the results to the target's `json`, if one is named. That may be a pipe or a device, but
+// not the config, a file of the run, or `input`.
+void write_results(const Target& target, const Json& results, const std::string& input = "");
 
 }  // namespace disttrain

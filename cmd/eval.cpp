@@ -66,7 +66,7 @@ void evaluate_file(const Target& run, const EvalOptions& options) {
              describe_scores(scores), describe_diagnosis(rest));
   if (rest.contains("groups"))
     fmt::print("{}", describe_groups(rest["groups"], options.by, scores));
-  write_results(run.json, result);
+  write_results(run, result, options.input);
 }
 
 void evaluate_split(const Target& run, const Job& job, Split split) {
@@ -81,7 +81,7 @@ void evaluate_split(const Target& run, const Job& job, Split split) {
   const Json tables = diagnosis.tables(class_names(job.graph.signature, *job.data.arrays));
   fmt::print("{}\n{}", describe_evaluation(event), describe_diagnosis(tables));
   event.update(tables);
-  write_results(run.json, event);
+  write_results(run, event);
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ int eval_command(const Target& run, const EvalOptions& options) {
   const auto report = [&](const Json& event) {
     fmt::print("{}\n", describe_evaluation(event));
     std::fflush(stdout);
-    write_results(run.json, event);
+    write_results(run, event);
   };
   watch_run(job, {job.settings.output}, split, [] { return false; }, report);
   return 0;

@@ -29,7 +29,7 @@ void print_plan(const Job& job, const Estimate& estimate, const Machine& machine
              served ? " and " + counted(plan.servers, "server") : "",
              counted(machine.hosts, "host"), counted(machine.cores_per_host, "core"));
   fmt::print("memory    {} a worker{}; {} of a host's {}\n", human_bytes(estimate.worker_memory),
-             served ? ", up to " + human_bytes(estimate.server_memory) + " a server" : "",
+             served ? ", up to " + human_bytes(estimate.server_memory()) + " a server" : "",
              human_bytes(estimate.host_memory), human_bytes(machine.memory_gb * 1e9));
   fmt::print("traffic   {} a step, over all ranks\n", human_bytes(estimate.bytes));
   fmt::print("step      about {}: {} compute, {} communication, {} update\n",
@@ -49,9 +49,10 @@ int plan_command(const Target& config, const std::string& cluster_file) {
   print_remarks(job.data.remarks);
   const Estimate estimate = fit(job, machine);
   print_plan(job, estimate, machine);
-  write_results(config.json, describe_plan(job, estimate));
+  write_results(config, describe_plan(job, estimate));
   std::fflush(stdout);
-  check_memory(job, estimate, machine);
+  check_memory(estimate, {divide_up(job.plan.workers, machine.hosts), estimate.host_memory,
+                          machine.memory_gb});
   return 0;
 }
 

@@ -92,6 +92,26 @@ void place_evaluator(const Job& job, std::span<const Member> members, std::vecto
   duties[task - members.begin()].evaluator = "scorer";
 }
 
+// An evaluator holds the whole model.
+std::vector<HostLoad> loads_of(const Job& job, const Estimate& estimate,
+                               std::span<const Member> members, const std::vector<Duty>& duties) {
+  double model = 0;
+  for (const Parameter& parameter : job.graph.parameters)
+    model += static_cast<double>(parameter.size() * sizeof(float));
+  const std::vector<int> hosts = number_hosts(members);
+  std::vector<HostLoad> loads(std::ranges::max(hosts) + 1);
+  for (size_t node = 0; node < members.size(); ++node) {
+    const Duty& duty = duties[node];
+    HostLoad& load = loads[hosts[node]];
+    load.workers += duty.workers.size();
+    load.memory += static_cast<double>(duty.workers.size()) * estimate.worker_memory;
+    for (const int server : duty.servers) load.memory += estimate.server_memories[server];
+    if (duty.evaluator == "evaluator" || duty.evaluator == "scorer") load.memory += model;
+    load.memory_gb = std::max(load.memory_gb, members[node].info.memory_gb);
+  }
+  return loads;
+}
+
 }  // namespace
 
 Machine machine_of(Crew& crew, bool gloo) {
@@ -136,7 +156,6 @@ Arrangement arrange(Job& job, Crew& crew, const ClusterSettings& given, const Ch
   }
   const Machine machine = machine_of(crew, given.uses_gloo());
   const Estimate estimate = fit(job, machine, resumed);
-  check_memory(job, estimate, machine);
 
   if (crew.is_alone()) duties[0].workers = {0, job.plan.workers};
   for (int server = 0; server < job.plan.servers; ++server)
@@ -146,6 +165,8 @@ Arrangement arrange(Job& job, Crew& crew, const ClusterSettings& given, const Ch
                  job.settings.strategy.type);
   }
   place_evaluator(job, members, duties);
+  for (const HostLoad& load : loads_of(job, estimate, members, duties))
+    check_memory(estimate, load);
   return {duties, crew.is_alone() ? job.settings.cluster.threads : given.threads, estimate};
 }
 

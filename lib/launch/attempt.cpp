@@ -113,11 +113,14 @@ void prepare_others(const Job& job, Crew& crew) {
     member.channel->send({{"kind", "prepare"}, {"config", write_options(job.settings)}});
   }
   const Json own = fingerprint(job);
+  std::string lost;  // The others' replies are still read, or the next attempt would get them.
   for (Member& member : crew.others()) {
     std::optional<Letter> reply;
-    while (!(reply = member.channel->receive(1))) {
-      if (const auto loss = member.channel->loss())
-        throw RankLost("lost {}: {}", member.info.title(), *loss);
+    while (!(reply = member.channel->receive(1)) && !member.channel->loss()) {
+    }
+    if (!reply) {
+      lost = fmt::format("lost {}: {}", member.info.title(), member.channel->loss().value_or(""));
+      continue;
     }
     if (!reply->is("prepared"))
       throw InputError("{}: {}", member.info.title(), reply->head.value("message", ""));
@@ -127,6 +130,7 @@ void prepare_others(const Job& job, Crew& crew) {
                        field, reply->head[field].dump(), value.dump());
     }
   }
+  if (!lost.empty()) throw RankLost("{}", lost);
 }
 
 std::pair<int, bool> run_attempt(const Job& job, Crew& crew, const Arrangement& arrangement,

@@ -13,6 +13,7 @@
 #include "core/text.h"
 #include "launch/host_list.h"
 #include "launch/measure.h"
+#include "launch/signals.h"
 #include "train/compatibility.h"
 
 namespace disttrain {
@@ -20,20 +21,15 @@ namespace {
 
 bool is_present(const Crew::Member& member) { return member.channel && !member.channel->loss(); }
 
-// The best of a few round trips.
 double echo_seconds(Channel& channel, size_t bytes, int tries) {
   const std::string payload(bytes, ' ');
-  double best = 1e9;
-  for (int attempt = 0; attempt < tries; ++attempt) {
-    const Stopwatch watch;
+  return best_seconds(tries, [&] {
     channel.send({{"kind", "echo"}}, payload);
     while (!channel.receive(1).value_or(Letter{Json::object()}).is("echo")) {
       if (const auto loss = channel.loss())
         throw Error("lost a node while measuring the network: {}", *loss);
     }
-    best = std::min(best, watch.seconds());
-  }
-  return best;
+  });
 }
 
 }  // namespace
@@ -129,6 +125,8 @@ void Crew::wait_for_members(double seconds) {
   std::list<std::unique_ptr<Channel>> callers;
   for (const Stopwatch watch;
        watch.seconds() < seconds && std::ranges::any_of(others(), is_awaited);) {
+    if (is_stop_pending())
+      throw Error("stopped while waiting for a lost host. The last checkpoint is whole");
     if (pollfd wanted{listener_.get(), POLLIN, 0}; ::poll(&wanted, 1, 5) > 0) {
       Descriptor socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
       if (socket) callers.push_back(std::make_unique<Channel>(std::move(socket), hello_seconds));

@@ -121,16 +121,15 @@ Estimate fit(Job& job, const Machine& machine, const Checkpoint* resumed) {
   return try_workers(std::ranges::min(counts, {}, cost)).first;
 }
 
-void check_memory(const Job& job, const Estimate& estimate, const Machine& machine) {
-  if (estimate.host_memory <= machine.memory_gb * 1e9) return;
+void check_memory(const Estimate& estimate, const HostLoad& load) {
+  if (load.memory <= load.memory_gb * 1e9) return;
+  const double others = load.memory - static_cast<double>(load.workers) * estimate.worker_memory;
   throw InputError(
       "this plan needs {} on a host, which has {}: {} for each of {}{}. Try the strategy sharded, "
       "fewer workers, or accumulation_steps",
-      human_bytes(estimate.host_memory), human_bytes(machine.memory_gb * 1e9),
-      human_bytes(estimate.worker_memory),
-      counted(divide_up(job.plan.workers, machine.hosts), "worker"),
-      job.plan.servers > 0 ? ", and up to " + human_bytes(estimate.server_memory) + " for a server"
-                           : "");
+      human_bytes(load.memory), human_bytes(load.memory_gb * 1e9),
+      human_bytes(estimate.worker_memory), counted(load.workers, "worker"),
+      others > 1 ? ", and " + human_bytes(others) + " for servers or the evaluator" : "");
 }
 
 Json describe_plan(const Job& job, const Estimate& estimate) {
@@ -153,7 +152,7 @@ Json describe_plan(const Job& job, const Estimate& estimate) {
           {"communication_seconds", estimate.communication_seconds},
           {"update_seconds", estimate.update_seconds},
           {"worker_memory", estimate.worker_memory},
-          {"server_memory", estimate.server_memory},
+          {"server_memory", estimate.server_memory()},
           {"host_memory", estimate.host_memory},
           {"parameters", parameters}};
 }

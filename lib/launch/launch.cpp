@@ -9,6 +9,7 @@
 #include "launch/attempt.h"
 #include "launch/claim.h"
 #include "launch/fit.h"
+#include "ops/executor.h"
 #include "report/progress_bar.h"
 #include "train/compatibility.h"
 #include "train/progress.h"
@@ -53,22 +54,29 @@ void print_header(const Job& job, Crew& crew, const Arrangement& arrangement) {
   }
 }
 
-// The summary of a run that has not ended well: how far its newest checkpoint got.
+Json earlier_summary(const RunFolder& folder) {
+  try {
+    Json summary = read_json(folder.summary());
+    if (summary.at("restarts").is_number_integer()) return summary;
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): absent, or damaged
+  }
+  return {{"restarts", 0}};
+}
+
+// The summary of a run that has not ended well: how far its newest checkpoint got. Until it gets
+// further, an earlier end's model is still the run's.
 void write_status(const Job& job, std::string_view status, std::string_view error = {}) {
   const RunFolder folder{job.settings.output};
   const std::vector<int64_t> steps = folder.history().steps();
   Json summary{
       {"status", status}, {"steps", steps.empty() ? 0 : steps.back()}, {"restarts", job.restarts}};
+  const Json earlier = earlier_summary(folder);
+  if (earlier.contains("model_step") && earlier.value("steps", Json()) == summary["steps"]) {
+    for (const char* key : {"model_step", "metrics"})
+      summary[key] = earlier.value(key, Json::object());
+  }
   if (!error.empty()) summary["error"] = error;
   write_json(folder.summary(), summary);
-}
-
-int64_t earlier_restarts(const RunFolder& folder) {
-  try {
-    return read_json(folder.summary()).at("restarts");
-  } catch (const std::exception&) {
-    return 0;  // a new run has no summary, and a damaged one should not stop a resume
-  }
 }
 
 // Returns the folder of the checkpoint to go on from, if there is one.
@@ -76,6 +84,12 @@ fs::path find_start(const Job& job, const RunFolder& folder) {
   const std::optional<PinnedCheckpoint> newest = folder.history().newest();
   const int64_t step = newest ? Progress::of(newest->checkpoint).step : 0;
   if (newest) check_resumable(job, newest->checkpoint);
+  if (!newest && fs::exists(folder.model())) {
+    throw InputError(
+        "{} has a model but no checkpoint to go on from, and starting again would replace it. "
+        "Choose another output, with that file as model.weights",
+        folder.path.string());
+  }
   folder.history().set_aside_after(step);
   folder.history().remove_drafts();
   if (!newest) return {};
@@ -168,13 +182,18 @@ void check_requeue(const RunFolder& folder) {
 Launched launch(Job& job, Crew& crew, bool resuming) {
   Settings& settings = job.settings;
   if (job.trial_warmup == 0) check_requeue({settings.output});
+  if (settings.precision == Settings::Precision::bf16 && !multiplies_bf16()) {
+    throw InputError(
+        "precision: this processor lacks AVX512-BF16, so bf16 would be many times slower than "
+        "fp32");
+  }
   Attempts attempts(job, crew);
   if (settings.output.empty()) settings.output = new_run_folder(settings.model.type);
   const RunFolder folder{settings.output};
   const File lock = claim(folder, resuming);
   if (job.trial_warmup == 0) log::copy_to(folder.log());
   const fs::path start = find_start(job, folder);
-  job.restarts = earlier_restarts(folder);
+  job.restarts = earlier_summary(folder)["restarts"];
   attempts.settle(start);
   try {
     return attempts.run(start, lock);

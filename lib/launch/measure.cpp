@@ -19,17 +19,6 @@
 namespace disttrain {
 namespace {
 
-// The least disturbed of several tries.
-double best_seconds(int tries, const std::function<void()>& action) {
-  double best = 1e9;
-  for (int attempt = 0; attempt < tries; ++attempt) {
-    const Stopwatch watch;
-    action();
-    best = std::min(best, watch.seconds());
-  }
-  return std::max(best, 1e-9);
-}
-
 // Between two threads, over the real transport.
 Link measure_link(Wire wire) {
   const Rendezvous host = Rendezvous::serve();
@@ -103,6 +92,16 @@ void keep(Configurable& measured, const std::string& name, bool afresh,
 }
 
 }  // namespace
+
+double best_seconds(int tries, const std::function<void()>& action) {
+  double best = 1e9;
+  for (int attempt = 0; attempt < tries; ++attempt) {
+    const Stopwatch watch;
+    action();
+    best = std::min(best, watch.seconds());
+  }
+  return std::max(best, 1e-9);
+}
 
 Machine this_machine(const Cores& cores, bool gloo) {
   Machine machine;

@@ -12,6 +12,9 @@ Machine this_machine(const Cores& cores, bool gloo);
 // Likewise a link between hosts, which is kept under `key`.
 Link kept_link(const std::string& key, bool afresh, const std::function<Link()>& measure_anew);
 
+// The least disturbed of several tries.
+double best_seconds(int tries, const std::function<void()>& action);
+
 double usable_memory_gb();
 
 }  // namespace disttrain

@@ -223,6 +223,13 @@ Json common_orders(const Job& job, const fs::path& checkpoint, const Endpoint& r
   if (!checkpoint.empty()) {
     const Checkpoint resumed(checkpoint);
     for (const char* key : {"progress", "metrics_bytes"}) orders[key] = resumed.state().at(key);
+    const Json::json_pointer monitor("/config/checkpoint/monitor");
+    if (resumed.state().value(monitor, Json()) !=
+        orders[monitor]) {  // its best is of another metric
+      Progress progress = Progress::of(resumed);
+      progress.patience = {};
+      orders["progress"] = progress.to_json();
+    }
   } else if (job.warm_start) {
     orders["progress"] =
         Progress{.earlier_steps = WarmStart(job, job.warm_start->checkpoint).steps()}.to_json();

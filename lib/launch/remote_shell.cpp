@@ -57,7 +57,9 @@ void relay_lines(const Descriptor& from, const std::string& tag, const std::stop
     for (size_t end = text.find('\n'); end != std::string::npos;
          end = text.erase(0, end + 1).find('\n')) {
       ProgressLine::clear();
-      fmt::print(stderr, "{} {}\n", tag, trim(std::string_view(text).substr(0, end)));
+      // Not fmt::print, which would throw if standard error has closed.
+      std::fputs(fmt::format("{} {}\n", tag, trim(std::string_view(text).substr(0, end))).c_str(),
+                 stderr);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include <fstream>
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/json.h"
@@ -85,7 +86,7 @@ Seat from_tf_config(const std::string& text) try {
   throw InputError("TF_CONFIG is malformed: {}", error.what());
 }
 
-// Also Kubeflow's PyTorchJob, which sets the same variables and serves no store.
+// Also older PyTorchJobs of Kubeflow, which set the same variables and serve no store.
 Seat from_torchrun(const Variables& variables) {
   Seat seat = variables.task("torchrun", "RANK", "WORLD_SIZE");
   seat.job = variables["TORCHELASTIC_RUN_ID"] == "none" ? "" : variables["TORCHELASTIC_RUN_ID"];
@@ -105,11 +106,14 @@ Seat from_mpi(const Variables& variables) {
   return seat;
 }
 
-// sbatch and salloc set SLURM_PROCID and SLURM_NTASKS too, and `srun --pty` gives one task a shell.
-// Slurm's own steps, such as salloc's interactive one, have the highest 32-bit numbers.
-bool is_slurm_step(const Variables& variables) {
-  return variables.has("SLURM_STEP_NUM_TASKS") && variables.has("SLURM_STEP_ID") &&
-         !variables["SLURM_STEP_ID"].starts_with("42949672") && !variables.has("SLURM_PTY_PORT");
+// sbatch and salloc set SLURM_PROCID and SLURM_NTASKS too. Slurm's own steps, such as salloc's
+// interactive one, have the highest 32-bit numbers, which some versions print as negative.
+// `srun --pty` gives one task a shell. The tasks that are started from it inherit its variable, but
+// not its terminal.
+bool is_slurm_step(const Variables& variables, bool has_terminal) {
+  const std::string step = variables["SLURM_STEP_ID"];
+  return variables.has("SLURM_STEP_NUM_TASKS") && !step.empty() && !step.starts_with("42949672") &&
+         !step.starts_with('-') && !(variables.has("SLURM_PTY_PORT") && has_terminal);
 }
 
 Seat from_slurm(const Variables& variables) {
@@ -123,14 +127,19 @@ Seat from_slurm(const Variables& variables) {
 // The innermost launcher comes first, since one may run under another.
 Seat from_launcher(const Variables& variables, const SeatFlags& flags) {
   if (variables.has("TF_CONFIG")) return from_tf_config(variables["TF_CONFIG"]);
-  if (variables.has("RANK") && variables.has("WORLD_SIZE")) return from_torchrun(variables);
+  // In a PyTorchJob's pod, RANK counts the pods, but WORLD_SIZE the processes that torchrun would
+  // start.
+  const bool is_pod = variables.has("PET_NODE_RANK") && variables.has("PET_NNODES");
+  if (variables.has("RANK") && variables.has("WORLD_SIZE") &&
+      (!is_pod || variables.has("LOCAL_RANK")))
+    return from_torchrun(variables);
   if (variables.has("OMPI_COMM_WORLD_RANK") ||
       (variables.has("PMI_RANK") && !variables.has("SLURM_PROCID")) ||
       variables.has("MPI_LOCALRANKID")) {
     return from_mpi(variables);
   }
-  if (is_slurm_step(variables)) return from_slurm(variables);
-  if (variables.has("PET_NODE_RANK") && variables.has("PET_NNODES")) {
+  if (is_slurm_step(variables, flags.has_terminal)) return from_slurm(variables);
+  if (is_pod) {
     return {.launcher = "Kubeflow",
             .node = variables.number("PET_NODE_RANK"),
             .nodes = variables.number("PET_NNODES"),
@@ -158,6 +167,8 @@ Seat from_launcher(const Variables& variables, const SeatFlags& flags) {
 }
 
 }  // namespace
+
+bool has_controlling_terminal() { return std::ifstream("/dev/tty").is_open(); }
 
 Seat find_seat(const SeatFlags& flags, const Environment& environment) {
   const Variables variables(environment);

@@ -31,11 +31,14 @@ struct Seat {
   bool is_chief() const { return node == 0; }
 };
 
-// What the user says on the command line.
+bool has_controlling_terminal();
+
+// What the user says on the command line, and from where.
 struct SeatFlags {
   std::optional<int> node_rank{};
   std::optional<int> nodes{};
   std::string coordinator{};
+  bool has_terminal = has_controlling_terminal();
 };
 
 using Environment = std::function<const char*(const char*)>;

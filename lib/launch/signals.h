@@ -17,6 +17,14 @@ inline sigset_t stop_signals() {
   return signals;
 }
 
+inline bool is_stop_pending() {
+  sigset_t pending;
+  sigpending(&pending);
+  const sigset_t stops = stop_signals();
+  sigandset(&pending, &pending, &stops);
+  return sigisemptyset(&pending) == 0;
+}
+
 inline void block_signals(const sigset_t& signals) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }

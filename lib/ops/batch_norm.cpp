@@ -56,20 +56,25 @@ struct NormBackward {
   Call call;
   Statistics statistics;
   std::vector<float> scale;
+  std::vector<float> offset;
   at::Tensor x;
-  at::Tensor relu_output;
+  at::Tensor relu_output;  // only after a residual
   bool has_residual;
 
   Tensors operator()(const at::Tensor& after) const {
     const kernels::Extent extent = extent_of(x);
     const int64_t channels = extent.channels;
-    const at::Tensor gradient = operation.relu ? make_tensor(x.sizes()) : after;
+    const bool masks = relu_output.defined();
+    const kernels::Gate gate =
+        operation.relu && !masks ? kernels::Gate{scale.data(), offset.data()} : kernels::Gate{};
+    const at::Tensor gradient = masks ? make_tensor(x.sizes()) : after;
     std::vector<double> sums =
         kernels::gradient_sums(extent, data_of(after),
-                               {.relu_output = operation.relu ? data_of(relu_output) : nullptr,
+                               {.relu_output = masks ? data_of(relu_output) : nullptr,
                                 .masked = data_of(gradient),
                                 .x = data_of(x),
-                                .mean = statistics.mean.data()});
+                                .mean = statistics.mean.data(),
+                                .gate = gate});
     for (int64_t c = 0; c < channels; ++c) sums[channels + c] *= statistics.inverse_deviation[c];
     // The parameters take this worker's sums, which the engine adds up; the input needs them all.
     call.set_gradient(operation.bias, sums.data());
@@ -84,11 +89,10 @@ struct NormBackward {
       centred_scale[c] =
           static_cast<float>(factor * sums[channels + c] * statistics.inverse_deviation[c]);
     }
-    const bool reusable = operation.relu && !has_residual;
-    const at::Tensor x_gradient = reusable ? gradient : make_tensor(x.sizes());
+    const at::Tensor x_gradient = make_tensor(x.sizes());
     kernels::norm_gradient(
         extent, data_of(gradient), data_of(x),
-        {statistics.mean.data(), scale.data(), centred_scale.data(), shift.data()},
+        {statistics.mean.data(), scale.data(), centred_scale.data(), shift.data(), gate},
         data_of(x_gradient));
     return has_residual ? Tensors{x_gradient, gradient} : Tensors{x_gradient};
   }
@@ -113,8 +117,9 @@ Fused run(const op::BatchNorm& operation, const Call& call) {
                    .residual = has_residual ? data_of(call.operands[1]) : nullptr,
                    .relu = operation.relu},
                   data_of(output));
-  return {output, NormBackward{operation, call, std::move(statistics), std::move(scale), x,
-                               operation.relu ? output : at::Tensor(), has_residual}};
+  return {output,
+          NormBackward{operation, call, std::move(statistics), std::move(scale), std::move(shift),
+                       x, operation.relu && has_residual ? output : at::Tensor(), has_residual}};
 }
 
 }  // namespace disttrain

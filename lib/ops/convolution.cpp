@@ -15,18 +15,20 @@ class Convolver {
   Convolver(const op::Conv& operation, const Call& call)
       : operation_(operation),
         call_(call),
-        x_(call.operands[0]),
+        type_(call.pass.in_bf16 ? at::kBFloat16 : at::kFloat),
+        x_(as_type(call.operands[0], type_)),
+        passes_back_(call.operands[0].requires_grad()),
         weights_(call.weights(operation.weight)),
         shape_{x_.size(0), x_.size(2), x_.size(3), x_.size(1), weights_.size(0)},
-        by_winograd_(is_plain(3) && kernels::suits_winograd(shape_)) {
-    if (!by_winograd_)
-      weights_ = weights_.to(at::kFloat, false, false, at::MemoryFormat::ChannelsLast);
+        by_winograd_(type_ == at::kFloat && is_plain(3) && kernels::suits_winograd(shape_)) {
+    if (!by_winograd_) weights_ = weights_.to(type_, false, false, at::MemoryFormat::ChannelsLast);
   }
 
   at::Tensor forward() const {
     if (shape_.images > 0 && !by_winograd_)
-      return packed(at::mkldnn_convolution(x_, weights_, {}, operation_.padding, strides(), {1, 1},
-                                           operation_.groups));
+      return as_type(packed(at::mkldnn_convolution(x_, weights_, {}, operation_.padding, strides(),
+                                                   {1, 1}, operation_.groups)),
+                     at::kFloat);
     const Shape& own = call_.node.shape;
     at::Tensor y = make_tensor({shape_.images, own[0], own[1], own[2]});
     if (by_winograd_) kernels::convolve(shape_, data_of(x_), data_of(weights_), data_of(y));
@@ -36,9 +38,10 @@ class Convolver {
   Tensors operator()(const at::Tensor& gradient) const {
     const at::Tensor into =
         call_.trains(operation_.weight) ? call_.gradients(operation_.weight) : at::Tensor();
-    const at::Tensor x_gradient = by_winograd_  ? back_by_winograd(gradient, into)
-                                  : is_plain(1) ? back_by_products(gradient, into)
-                                                : back_directly(gradient, into);
+    const at::Tensor x_gradient = by_winograd_ ? back_by_winograd(gradient, into)
+                                  : type_ == at::kFloat && is_plain(1)
+                                      ? back_by_products(gradient, into)
+                                      : back_directly(gradient, into);
     if (into.defined()) call_.finish_gradient(operation_.weight);
     return {x_gradient};
   }
@@ -55,7 +58,7 @@ class Convolver {
   at::Tensor back_by_winograd(const at::Tensor& gradient, const at::Tensor& into) const {
     if (into.defined())
       kernels::weight_gradient(shape_, data_of(x_), data_of(gradient), data_of(into));
-    if (!x_.requires_grad()) return {};
+    if (!passes_back_) return {};
     at::Tensor x_gradient = make_tensor(x_.sizes());
     kernels::input_gradient(shape_, data_of(gradient), data_of(weights_), data_of(x_gradient));
     return x_gradient;
@@ -68,7 +71,7 @@ class Convolver {
     };
     if (into.defined())
       multiply(rows_of(gradient).t(), rows_of(x_), weights_.numel(), rows_of(into));
-    if (!x_.requires_grad()) return {};
+    if (!passes_back_) return {};
     at::Tensor x_gradient = make_tensor(x_.sizes());
     multiply(rows_of(gradient), rows_of(weights_), weights_.numel(), rows_of(x_gradient));
     return x_gradient;
@@ -76,15 +79,17 @@ class Convolver {
 
   at::Tensor back_directly(const at::Tensor& gradient, const at::Tensor& into) const {
     const auto [x_gradient, weight_gradient, none] = at::convolution_backward(
-        gradient, x_, weights_, std::nullopt, strides(), operation_.padding, {1, 1}, false, {0, 0},
-        operation_.groups, {x_.requires_grad(), into.defined(), false});
+        as_type(gradient, type_), x_, weights_, std::nullopt, strides(), operation_.padding, {1, 1},
+        false, {0, 0}, operation_.groups, {passes_back_, into.defined(), false});
     if (into.defined()) into.copy_(weight_gradient);
-    return x_gradient;
+    return as_type(x_gradient, at::kFloat);
   }
 
   op::Conv operation_;
   Call call_;
+  at::ScalarType type_;
   at::Tensor x_;
+  bool passes_back_;
   at::Tensor weights_;
   kernels::Convolution shape_;
   bool by_winograd_;

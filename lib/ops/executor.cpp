@@ -2,12 +2,11 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
-#include <malloc.h>
 #include <torch/csrc/autograd/custom_function.h>
 
-#include <limits>
-
+#include "ops/allocator.h"
 #include "ops/operations.h"
+#include "ops/product.h"
 
 namespace disttrain {
 namespace {
@@ -114,16 +113,24 @@ void Executor::backward(std::span<const float> output_gradient) {
 
 std::function<void()> sample_product(int64_t side) {
   at::set_num_threads(1);
-  return [matrix = make_tensor({side, side}).fill_(1)] { matrix.mm(matrix); };
+  return [matrix = make_tensor({side, side}).fill_(1), out = make_tensor({side, side})] {
+    multiply(matrix, matrix, matrix.numel(), out);
+  };
+}
+
+bool multiplies_bf16() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bf16") != 0;
+#else
+  return false;
+#endif
 }
 
 void prepare_to_compute(int threads) {
   // Decaying optimizer state reaches denormals, which cost a hundred cycles each.
   at::Context::setFlushDenormal(true);
   at::set_num_threads(threads);
-  // Every step allocates the same tensors. Handing their pages back would fault them in anew.
-  ::mallopt(M_MMAP_MAX, 0);
-  ::mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+  reuse_tensor_memory();
 }
 
 }  // namespace disttrain

@@ -22,7 +22,8 @@ struct Pass {
   const Batch& batch;
   std::span<const ParameterView> parameters;
   bool training = false;
-  Random random{0};  // the step's: it is the same on every worker
+  Random random{0};      // the step's: it is the same on every worker
+  bool in_bf16 = false;  // large products round their operands and results
 
   // Called during backward as each dense parameter's gradient is complete.
   std::function<void(int parameter)> on_gradient{};
@@ -47,6 +48,9 @@ class Executor {
 
 // Multiplies two square matrices on one thread each time it is called, to time a core.
 std::function<void()> sample_product(int64_t side);
+
+// Whether this processor has instructions for it. Without them bf16 is many times slower than fp32.
+bool multiplies_bf16();
 
 // Sets this process up for computing on `threads` threads. Call before any is started.
 void prepare_to_compute(int threads);

@@ -29,19 +29,21 @@ at::Tensor undo_bias(const Call& call, int bias, const at::Tensor& relu_output,
 }  // namespace
 
 Fused run(const op::Linear& operation, const Call& call) {
-  const at::Tensor& x = call.operands[0];
-  const at::Tensor weights = call.weights(operation.weight);
-  const int64_t size = weights.numel();
+  const int64_t size = call.graph.parameters[operation.weight].size();
+  const at::ScalarType type = call.pass.in_bf16 && size > narrow_layer ? at::kBFloat16 : at::kFloat;
+  const at::Tensor x = as_type(call.operands[0], type);
+  const at::Tensor weights = as_type(call.weights(operation.weight), type);
+  const bool passes_back = call.operands[0].requires_grad();
   const at::Tensor output =
       multiply(x, weights.t(), size, make_tensor({x.size(0), weights.size(0)}));
   add_bias(call, operation.bias, operation.relu, output, output);
   return {output, [=, kept = operation.relu ? output : at::Tensor()](const at::Tensor& after) {
-            const at::Tensor gradient = undo_bias(call, operation.bias, kept, after);
+            const at::Tensor gradient = as_type(undo_bias(call, operation.bias, kept, after), type);
             if (call.trains(operation.weight)) {
               multiply(gradient.t(), x, size, call.gradients(operation.weight));
               call.finish_gradient(operation.weight);
             }
-            if (!x.requires_grad()) return Tensors{};
+            if (!passes_back) return Tensors{};
             return Tensors{multiply(gradient, weights, size, make_tensor(x.sizes()))};
           }};
 }

@@ -13,11 +13,11 @@ namespace disttrain {
 
 // LibTorch multiplies by MKL, which on AMD's processors runs at half of oneDNN's speed.
 at::Tensor multiply(const at::Tensor& a, const at::Tensor& b, int64_t layer_size, at::Tensor out) {
-  constexpr int64_t narrow = 1 << 14;
+  if (a.scalar_type() == at::kBFloat16) return out.copy_(at::mm(a, b));
   const int64_t rows = a.size(0);
   const int64_t depth = a.size(1);
   const int64_t columns = b.size(1);
-  if (layer_size <= narrow && at::get_num_threads() == 1 && kernels::vector_lanes() > 0) {
+  if (layer_size <= narrow_layer && at::get_num_threads() == 1 && kernels::vector_lanes() > 0) {
     kernels::narrow_product({data_of(a), a.stride(0), a.stride(1)}, data_of(b.contiguous()),
                             data_of(out), rows, depth, columns);
     return out;

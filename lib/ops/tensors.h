@@ -26,6 +26,11 @@ inline at::Tensor packed(const at::Tensor& tensor) {
   return tensor.contiguous(layout_for(tensor.dim()));
 }
 
+// Without a trip through the dispatcher where there is nothing to do.
+inline at::Tensor as_type(const at::Tensor& tensor, at::ScalarType type) {
+  return !tensor.defined() || tensor.scalar_type() == type ? tensor : tensor.to(type);
+}
+
 inline at::Tensor make_tensor(at::IntArrayRef shape) {
   return at::empty(shape, at::kFloat, layout_for(std::ssize(shape)));
 }

@@ -51,9 +51,12 @@ int64_t Schedule::warmup_length(Span span) const {
 
 double Schedule::factor(int64_t step, Span span) const {
   const int64_t warmup = warmup_length(span);
-  if (step <= warmup) return static_cast<double>(step) / static_cast<double>(warmup);
-  const auto done = static_cast<double>(step - 1);
-  const auto since_warmup = static_cast<double>(step - 1 - warmup);
+  const auto now = [&](bool in_steps) { return in_steps ? step : step + span.shift; };
+  if (const int64_t warming = now(warmup_steps_ > 0); warming <= warmup)
+    return static_cast<double>(warming) / static_cast<double>(warmup);
+  const int64_t time_in_steps = now(unit_ == Unit::steps || decay_steps_.has_value());
+  const auto done = static_cast<double>(time_in_steps - 1);
+  const auto since_warmup = static_cast<double>(std::max<int64_t>(0, time_in_steps - 1 - warmup));
 
   if (kind_ == Kind::piecewise) {
     const double time =
@@ -67,7 +70,8 @@ double Schedule::factor(int64_t step, Span span) const {
     return 1 / (1 + decay_rate_ * (staircase_ ? std::floor(periods) : periods));
   }
   if (kind_ != Kind::cosine) return 1;
-  const double progress = since_warmup / static_cast<double>(span.total_steps - warmup);
+  const double progress = since_warmup / static_cast<double>(std::max<int64_t>(
+                                             1, span.total_steps + span.shift - warmup));
   return final_factor_ + (1 - final_factor_) * (1 + std::cos(std::numbers::pi * progress)) / 2;
 }
 

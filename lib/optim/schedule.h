@@ -12,6 +12,8 @@ class Schedule : public Configurable {
   struct Span {
     int64_t total_steps;
     int64_t steps_per_epoch;
+    // How many more steps the run would have taken so far, had its epochs always been this long.
+    int64_t shift = 0;
   };
 
   explicit Schedule(Kind kind) : kind_(kind) {}

@@ -210,9 +210,8 @@ void CostModel::add_memory(const Plan& plan, Estimate& estimate) const {
   std::vector<double> hosts(machine_.hosts,
                             real(divide_up(plan.workers, machine_.hosts)) * estimate.worker_memory);
   for (size_t server = 0; server < servers.size(); ++server) {
-    const double memory = process_memory + 4 * servers[server];
-    estimate.server_memory = std::max(estimate.server_memory, memory);
-    hosts[server % hosts.size()] += memory;
+    hosts[server % hosts.size()] +=
+        estimate.server_memories.emplace_back(process_memory + 4 * servers[server]);
   }
   estimate.host_memory = std::ranges::max(hosts);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include "plan/machine.h"
 #include "plan/plan.h"
 #include "plan/workload.h"
@@ -12,9 +13,12 @@ struct Estimate {
   double update_seconds = 0;
   double bytes = 0;  // of messages, a step, over all ranks
   double worker_memory = 0;
-  double server_memory = 0;  // of the fullest
-  double host_memory = 0;
+  std::vector<double> server_memories{};
+  double host_memory = 0;  // of the fullest, if hosts are alike
 
+  double server_memory() const {
+    return server_memories.empty() ? 0 : std::ranges::max(server_memories);
+  }
   double seconds() const { return compute_seconds + communication_seconds + update_seconds; }
 };
 
@@ -34,11 +38,11 @@ class CostModel {
  private:
   // One parameter's part in a step.
   struct Charge {
-    double between_workers = 0;
-    double summed = 0;        // bytes of gradient that an allreduce sums  // bytes over all workers
-    double with_servers = 0;  // bytes both ways
-    double to_proxy = 0;      // bytes within hosts
-    double update_seconds = 0;  // over all of its holders' parts
+    double between_workers = 0;  // bytes over all workers
+    double summed = 0;           // bytes of gradient that an allreduce sums
+    double with_servers = 0;     // bytes both ways
+    double to_proxy = 0;         // bytes within hosts
+    double update_seconds = 0;   // over all of its holders' parts
   };
 
   Charge charge(const Plan& plan, int index, Placement placement, bool rides) const;

@@ -28,7 +28,6 @@ class Strategy : public Configurable {
 
   bool is_automatic() const { return tables_ == Rule::cheapest; }
   bool may_use_servers() const;
-  bool has_dedicated_servers() const { return dedicated_; }
 
   // A pure function of its arguments and the options. By default each host gets a server.
   Plan plan(std::span<const Parameter> parameters, int workers, const Hosts& hosts = {}) const;

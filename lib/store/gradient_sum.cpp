@@ -31,8 +31,8 @@ void RowSum::reduce(std::span<MessageReader> workers) {
     total += std::ssize(ids);
   }
   if (parts_.size() == 1) return;
-  index_.reset(total);
-  sums_.assign(total * width_, 0);
+  index_.reset(std::min(total, row_count_));
+  sums_.assign(std::min(total, row_count_) * width_, 0);
   for (const Part& part : parts_) {
     index_.add(part.rows, slots_);
     add_rows({part.values.data(), width_}, {sums_.data(), width_, slots_.data()},

@@ -7,6 +7,7 @@
 #include "comm/message.h"
 #include "core/half.h"
 #include "core/row_index.h"
+#include "core/simd.h"
 
 // Sums one piece's gradient from each worker's message, in the order of the messages.
 namespace disttrain {
@@ -39,7 +40,7 @@ class RowSum {
   std::vector<Part> parts_;  // after `reduce`, just their sum
   RowIndex index_;
   std::vector<int64_t> slots_;
-  std::vector<float> sums_;
+  AlignedFloats sums_;
 };
 
 }  // namespace disttrain

@@ -15,9 +15,11 @@ std::vector<fs::path> RunFolder::contents() const {
 }
 
 std::optional<int64_t> RunFolder::model_step() const {
-  const Json step =
-      fs::exists(summary()) ? read_json(summary()).value("model_step", Json()) : Json();
-  return step.is_number() ? std::optional<int64_t>(step) : std::nullopt;
+  const Json fields = fs::exists(summary()) ? read_json(summary()) : Json::object();
+  const Json step = fields.value("model_step", Json());
+  const std::vector<int64_t> steps = history().steps();
+  const bool has_gone_on = !steps.empty() && steps.back() > fields.value("steps", int64_t{0});
+  return step.is_number() && !has_gone_on ? std::optional<int64_t>(step) : std::nullopt;
 }
 
 std::optional<PinnedCheckpoint> RunFolder::open_model() const {

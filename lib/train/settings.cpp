@@ -86,6 +86,10 @@ void Settings::declare(Options& options) {
   options.add("seed", seed, "Fixes first weights, order, dropout, augmentation and negatives.");
   options.add_choice("device", device, "Where to compute. This build has only the CPU.",
                      {"auto", "cpu", "cuda"});
+  options.add_choice("precision", precision,
+                     "Of the operands of convolutions and wide layers in training. Weights, "
+                     "updates and scoring stay fp32.",
+                     {"fp32", "bf16"});
   options.add("cluster", cluster, "The processes that do the work.");
   options.add("checkpoint", checkpoint, "When to save. There is always a checkpoint at the end.");
   options.add("profile", profile, "Writes a timeline of all ranks, for Perfetto.");

@@ -20,6 +20,7 @@ struct Catalogues {
 // A whole config.
 struct Settings : Configurable {
   enum class Device { automatic, cpu, cuda };
+  enum class Precision { fp32, bf16 };
 
   explicit Settings(Catalogues known);
   static Settings read(const Document& document, Catalogues known);
@@ -48,6 +49,7 @@ struct Settings : Configurable {
   fs::path warm_start;
   int64_t seed = 1;
   Device device = Device::automatic;
+  Precision precision = Precision::fp32;
   ClusterSettings cluster;
   CheckpointSettings checkpoint;
   bool profile = false;

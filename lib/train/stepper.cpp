@@ -100,7 +100,8 @@ Tally Stepper::compute_gradients(int64_t number) {
       Pass pass{.batch = passes[index],
                 .parameters = engine_.replica().begin_pass(index),
                 .training = true,
-                .random = Random(job_.settings.seed)["step"][number]};
+                .random = Random(job_.settings.seed)["step"][number],
+                .in_bf16 = job_.settings.precision == Settings::Precision::bf16};
       if (passes.size() == 1)
         pass.on_gradient = [this](int parameter) { engine_.on_gradient(parameter); };
       std::optional<Timeline::Span> span(std::in_place, timeline(), "forward");
@@ -120,7 +121,9 @@ Tally Stepper::compute_gradients(int64_t number) {
 }
 
 double Stepper::rate_factor(int64_t number) const {
-  return job_.settings.schedule->factor(number, {total_steps_, steps_left_in_epoch(0)});
+  const int64_t per_epoch = steps_left_in_epoch(0);
+  return job_.settings.schedule->factor(
+      number, {total_steps_, per_epoch, job_.settings.epochs * per_epoch - total_steps_});
 }
 
 Update Stepper::update_for(int64_t number) const {

@@ -42,9 +42,12 @@ void Trainer::run() {
 }
 
 void Trainer::run_trial(int64_t warmup_steps) {
+  Tally stretch;
   const auto train_to = [&](int64_t limit) {
-    while (progress_.step < limit) {
-      if (advance(limit).stop) return false;
+    for (stretch = {}; progress_.step < limit;) {
+      const Vote verdict = advance(limit);
+      if (verdict.stop) return false;
+      stretch += verdict.tally;
     }
     return true;
   };
@@ -56,10 +59,9 @@ void Trainer::run_trial(int64_t warmup_steps) {
   // The loss reached is that of the last tenth.
   if (!train_to(last_step_ - divide_up(last_step_ - warmup_steps, 10)))
     return finish("interrupted");
-  progress_.tally = {};
   if (!train_to(last_step_)) return finish("interrupted");
   if (recorder_)
-    recorder_->on_scores(progress_, Split::train, scores_of(job_.graph.signature, progress_.tally));
+    recorder_->on_scores(progress_, Split::train, scores_of(job_.graph.signature, stretch));
   finish("stopped");
 }
 
@@ -180,10 +182,9 @@ std::optional<Scores> Trainer::score(Split split) {
   return evaluate(job_, split, engine_, executor_, workers_, supervision_.wants_stop);
 }
 
-bool Trainer::is_validation_due() const {
+bool Trainer::is_validation_scheduled() const {
   const ValidateSettings& when = job_.settings.validate;
-  if (is_done() ||
-      (when.every_steps && progress_.step > 0 && progress_.step % *when.every_steps == 0))
+  if (when.every_steps && progress_.step > 0 && progress_.step % *when.every_steps == 0)
     return true;
   return (when.every_epochs || !when.every_steps) && is_epoch_done() &&
          progress_.epoch % when.every_epochs.value_or(1) == 0;
@@ -195,6 +196,7 @@ void Trainer::judge(const Scores& validation) {
   const Settings& settings = job_.settings;
   const EarlyStopping& early = settings.early_stopping;
   std::array<double, 2> chiefs{};  // the monitored value, and whether it beats every checkpoint's
+  supervision_.enter(Phase::saving);  // the chief may wait for the disk
   if (recorder_) {
     const Rating rating = settings.checkpoint.rating_of(validation);
     chiefs = {rating.lower_is_better ? rating.value : -rating.value,
@@ -204,7 +206,9 @@ void Trainer::judge(const Scores& validation) {
   const Patience next = early.patience
                             ? progress_.patience.after(progress_.step, chiefs[0], early.min_delta)
                             : Patience{};
-  ran_out_of_patience_ = early.patience && next.waited >= *early.patience;
+  // The validation at a stop is one that the uninterrupted run would not have.
+  ran_out_of_patience_ =
+      early.patience && next.waited >= *early.patience && is_validation_scheduled();
   if (ran_out_of_patience_) last_step_ = progress_.step;
   if (chiefs[1] > 0 || ran_out_of_patience_ ||
       (early.restores() && next.best_step == progress_.step))
@@ -235,6 +239,7 @@ bool Trainer::restore_best() {
   const int64_t best = progress_.patience.best_step;
   if (!job_.settings.early_stopping.restores() || best == 0 || best == progress_.step) return true;
   const CheckpointHistory history = RunFolder{job_.settings.output}.history();
+  supervision_.enter(Phase::saving);
   if (recorder_) recorder_->wait_for_checkpoint();
   double sound = recorder_ && history.open(best) ? 1 : 0;
   workers_.allreduce(std::span(&sound, 1));

@@ -25,7 +25,8 @@ class Trainer {
  private:
   bool is_done() const { return progress_.step >= last_step_; }
   bool is_epoch_done() const { return progress_.position >= job_.epoch_size(); }
-  bool is_validation_due() const;
+  bool is_validation_scheduled() const;
+  bool is_validation_due() const { return is_done() || is_validation_scheduled(); }
   bool is_save_due() const;
   Vote own_vote() const;
 

@@ -33,7 +33,10 @@ TEST_CASE("seat: a Slurm allocation is no launch and a step is") {
                               batch);
   CHECK(seat_in(batch).nodes == 1);
   CHECK(seat_in(with({{"SLURM_STEP_ID", "4294967290"}}, step)).nodes == 1);
-  CHECK(seat_in(with({{"SLURM_PTY_PORT", "4000"}}, step)).nodes == 1);
+  CHECK(seat_in(with({{"SLURM_STEP_ID", "-6"}}, step)).nodes == 1);
+  const Variables from_shell = with({{"SLURM_PTY_PORT", "4000"}}, step);
+  CHECK(seat_in(from_shell, {.has_terminal = true}).nodes == 1);
+  CHECK(seat_in(from_shell, {.has_terminal = false}).nodes == 6);
   const Seat seat = seat_in(step);
   CHECK(seat.node == 5);
   CHECK(seat.nodes == 6);
@@ -67,6 +70,12 @@ TEST_CASE("seat: a launch that does not say enough is refused and never trains c
                  "RANK: expected a whole number");
   CHECK(seat_in({{"PET_NODE_RANK", "1"}, {"PET_NNODES", "2"}, {"PET_MASTER_ADDR", "m"}}).role ==
         Seat::Role::host);
+  CHECK(seat_in({{"PET_NODE_RANK", "1"},
+                 {"PET_NNODES", "2"},
+                 {"RANK", "1"},
+                 {"WORLD_SIZE", "8"},
+                 {"MASTER_ADDR", "m"}})
+            .nodes == 2);
 }
 
 TEST_CASE("seat: TF_CONFIG's tasks") {

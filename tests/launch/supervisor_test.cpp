@@ -118,4 +118,21 @@ TEST_CASE("supervisor: by default each core of the budget gets one pinned worker
 }
 
 }  // namespace
+TEST_CASE("supervisor: eight jobs at once share a cold cache and all end alike") {
+  const Project project(small_ncf);
+  std::vector<std::unique_ptr<Process>> jobs;
+  for (int job = 0; job < 8; ++job) {
+    const Words own{job % 2 == 0 ? "cluster.transport=shm" : "cluster.transport=gloo",
+                    "strategy=parallax"};
+    jobs.push_back(
+        std::make_unique<Process>(Project::train_words(std::to_string(job), own), project.path()));
+  }
+  for (int job = 0; job < 8; ++job) {
+    const Outcome outcome = jobs[job]->wait();
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    CHECK((read_weights(project / std::to_string(job) / "model.safetensors") ==
+           read_weights(project / std::to_string(job % 2) / "model.safetensors")));
+  }
+}
+
 }  // namespace disttrain::testing

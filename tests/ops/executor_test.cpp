@@ -135,9 +135,12 @@ class Reference {
   std::vector<at::Tensor> values_;
 };
 
-void check_close(std::span<const float> ours, const at::Tensor& expected) {
+// In bf16 the error is larger, and must be there.
+void check_close(std::span<const float> ours, const at::Tensor& expected, bool in_bf16 = false) {
   const auto error = (tensor_of(ours) - expected.flatten()).norm().item<double>();
-  CHECK(error <= 1e-4 * expected.norm().item<double>() + 1e-6);
+  const auto size = expected.norm().item<double>();
+  CHECK(error <= (in_bf16 ? 2e-2 : 1e-4) * size + 1e-6);
+  if (in_bf16) CHECK(error > 1e-4 * size);
 }
 
 std::span<float> span_of(const at::Tensor& tensor) {
@@ -166,7 +169,8 @@ void check_job(const Job& job, int64_t rows) {
 
   Group alone;
   Executor executor(job.graph, alone, alone);
-  const Pass pass{batch, views, true};
+  const bool in_bf16 = job.settings.precision == Settings::Precision::bf16;
+  const Pass pass{.batch = batch, .parameters = views, .training = true, .in_bf16 = in_bf16};
   const std::span<const float> outputs = executor.forward(pass);
   std::vector<float> gradient(outputs.size());
   const Tally tally = compute_loss(plain.signature, outputs, batch.labels,
@@ -175,12 +179,13 @@ void check_job(const Job& job, int64_t rows) {
   const at::Tensor loss = reference.loss(reference.output());
   loss.backward();
   CHECK(tally.count == rows);
-  CHECK(tally.loss / static_cast<double>(rows) == doctest::Approx(loss.item<double>()));
+  CHECK(tally.loss / static_cast<double>(rows) ==
+        doctest::Approx(loss.item<double>()).epsilon(in_bf16 ? 1e-2 : 1e-5));
   for (size_t i = 0; i < views.size(); ++i) {
     CAPTURE(plain.parameters[i].name);
     const at::Tensor& expected = reference.parameters[i];
     if (plain.parameters[i].is_trained())
-      check_close(views[i].gradients, expected.grad());
+      check_close(views[i].gradients, expected.grad(), in_bf16);
     else
       check_close(views[i].weights, expected);
   }
@@ -307,7 +312,8 @@ TEST_CASE("executor: Winograd's and 1 x 1 convolutions match plain LibTorch on o
   const std::string network = R"({"type": "layers", "layers": [
     {"type": "conv", "name": "a", "channels": 16, "kernel": 1},
     {"type": "conv", "name": "b", "channels": 48, "activation": "tanh"},
-    {"type": "conv", "name": "c", "channels": 80}, {"type": "batch_norm", "activation": "tanh"},
+    {"type": "conv", "name": "c", "channels": 80, "activation": "tanh"},
+    {"type": "batch_norm", "activation": "tanh"},
     {"type": "conv", "channels": 211, "kernel": 1, "activation": "tanh"}, "flatten", "linear"]})";
   for (const auto& [size, rows] : {std::pair{3, 2}, {7, 5}, {10, 13}, {16, 7}}) {
     for (const char* frozen : {"b", "[ac]"}) {
@@ -319,4 +325,15 @@ TEST_CASE("executor: Winograd's and 1 x 1 convolutions match plain LibTorch on o
 }
 
 }  // namespace
+TEST_CASE("executor: bf16 trains close to plain LibTorch and still scores in fp32") {
+  if (!multiplies_bf16()) {
+    MESSAGE("SKIPPED: this processor has no bf16");
+    return;
+  }
+  check_model(R"({"type": "layers", "layers": [
+    {"type": "conv", "channels": 16, "activation": "silu"}, {"type": "conv", "channels": 16},
+    {"type": "conv", "channels": 7, "kernel": 1}, "flatten", {"type": "linear", "width": 53}, "linear"]})",
+              R"("kind": "images", "samples": 20, "image_size": 7)", 5, R"(, "precision": "bf16")");
+}
+
 }  // namespace disttrain::testing

@@ -40,10 +40,10 @@ const char* const small_ncf = R"({
   "batch_size": 128, "epochs": 3, "cluster": {"workers": 2}})";
 
 Process::Process(const Words& arguments, const fs::path& folder,
-                 const std::function<void()>& before_exec) {
+                 const std::function<void()>& before_exec, const char* executable) {
   const File out(logs_ / "out", O_WRONLY | O_CREAT | O_APPEND);
   const File err(logs_ / "err", O_WRONLY | O_CREAT | O_APPEND);
-  std::vector<const char*> argv{DISTTRAIN_EXECUTABLE};
+  std::vector<const char*> argv{executable};
   for (const std::string& word : arguments) argv.push_back(word.c_str());
   argv.push_back(nullptr);
   pid_ = ::fork();

@@ -26,7 +26,8 @@ struct Outcome {
 class Process {
  public:
   Process(const Words& arguments, const fs::path& folder,
-          const std::function<void()>& before_exec = {});
+          const std::function<void()>& before_exec = {},
+          const char* executable = DISTTRAIN_EXECUTABLE);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process() { kill_all(); }

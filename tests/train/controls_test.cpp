@@ -143,4 +143,29 @@ TEST_CASE("ranking: all items are harder than a sample unless the sample is all 
 }
 
 }  // namespace
+TEST_CASE("early stopping: the best model outlasts a failed resume and a stop is no verdict") {
+  const Project project(overfitting);
+  project.train("run", {"early_stopping=3", "optimizer.type=adamw"});
+  const Json ended = project.summary("run");
+  CHECK(project
+            .call(Project::resume_words("run", {"early_stopping=null", "epochs=99",
+                                                "optimizer.lr=1e6", "optimizer.weight_decay=1e6"}))
+            .status == 1);
+  project.call({"eval", "run", "--json", "eval.json"});
+  CHECK(read_json(project / "eval.json")["step"] == ended["model_step"]);
+  check_contains(project.call({"eval", "run", "--json", "run/summary.json"}).err, "would replace");
+
+  project.train("cut", {"early_stopping=3", "optimizer.type=adamw",
+                        fmt::format("max_steps={}", ended["steps"].get<int>() - 1)});
+  CHECK(project.summary("cut")["status"] == "stopped");
+}
+
+TEST_CASE("early stopping: another monitored metric starts its own count") {
+  const Project project(overfitting);
+  project.train("run", {"early_stopping=99", "checkpoint.monitor=accuracy", "max_steps=8"});
+  project.resume("run", {"checkpoint.monitor=loss", "max_steps=12"});
+  const Json state = read_json(project / "run/checkpoints/step-12/manifest.json")["state"];
+  CHECK(state["progress"]["best_value"] == events(project, "run", "validation")[1]["loss"]);
+}
+
 }  // namespace disttrain::testing

@@ -1,3 +1,4 @@
+#include <sstream>
 #include "launch/cores.h"
 #include "tests/support/check.h"
 #include "tests/support/process.h"
@@ -81,4 +82,46 @@ TEST_CASE("resume: a changed model or changed data is refused but moved data is 
 }
 
 }  // namespace
+TEST_CASE("resume: a model whose checkpoints were deleted is not trained over") {
+  const Project project(small_ncf);
+  const Weights model = project.train("run");
+  fs::remove_all(project / "run/checkpoints");
+  check_contains(project.call(Project::resume_words("run", {"seed=2"})).err,
+                 "a model but no checkpoint");
+  CHECK((read_weights(project / "run/model.safetensors") == model));
+}
+
+TEST_CASE("resume: with another batch size the schedule goes on from the same epoch") {
+  const Project project(
+      R"({"model": "linear", "epochs": 4, "batch_size": 10, "optimizer": {"type": "sgd", "lr": 0.01},
+    "schedule": {"type": "piecewise", "boundaries": [3]}, "max_steps": 8,
+    "dataset": {"type": "synthetic", "samples": 40, "validation": 0}})");
+  project.train("run");
+  project.resume("run", {"batch_size=20", "max_steps=null"});
+  std::vector<double> rates;
+  std::istringstream lines(read_file(project / "run/progress.jsonl"));
+  for (std::string line; std::getline(lines, line);)
+    rates.push_back(Json::parse(line).at("learning_rate"));
+  REQUIRE(rates.size() == 12);
+  CHECK(rates[9] == doctest::Approx(0.01));
+  CHECK(rates[10] == doctest::Approx(0.001));
+}
+
+TEST_CASE("resume: a config that outgrows the limit when filled in still opens") {
+  const Project project(
+      R"({"model": "linear", "max_steps": 1, "dataset": {"type": "table", "path": "t.csv", "validation": 0}})");
+  Json transforms;
+  std::string header = "label";
+  std::array<std::string, 2> rows{"0", "1"};
+  for (int column = 0; column < 3500; ++column) {
+    transforms[fmt::format("c{}", column)]["log"] = true;
+    header += fmt::format(",c{}", column);
+    for (std::string& row : rows) row += std::string(",") + row[0];
+  }
+  project.write("t.csv", header + "\n" + rows[0] + "\n" + rows[1]);
+  project.train("run", {"dataset.transforms=" + transforms.dump()});
+  REQUIRE(fs::file_size(project / "run/config.json") > 1'000'000);
+  project.resume("run", {"max_steps=2"});
+}
+
 }  // namespace disttrain::testing

@@ -17,8 +17,8 @@ struct Lines {
         length(channels * divide_up(128, channels)),
         chunk(length * 128) {}
 
-  std::vector<float> repeat(const float* per_channel, float otherwise = 0) const {
-    std::vector<float> line(length, otherwise);
+  AlignedFloats repeat(const float* per_channel, float otherwise = 0) const {
+    AlignedFloats line(length, otherwise);
     for (int64_t at = 0; per_channel != nullptr && at < length; at += channels) {
       std::copy_n(per_channel, channels, &line[at]);
     }
@@ -49,8 +49,8 @@ struct Lines {
     return sums;
   }
 
-  template <class Number>
-  void fold(const std::vector<Number>& line, double* per_channel) const {
+  template <class Line>
+  void fold(const Line& line, double* per_channel) const {
     for (int64_t start = 0; start < length; start += channels) {
       for (int64_t c = 0; c < channels; ++c) per_channel[c] += line[start + c];
     }
@@ -72,11 +72,18 @@ void with_flags(bool first, bool second, const Body& body) {
   }
 }
 
+// One expression for the forward pass and for gates, so that both round alike.
+float scaled(float x, float scale, float shift) { return x * scale + shift; }
+
+float through(Gate gate, int64_t i, float x, float gradient) {
+  return scaled(x, gate.scale[i], gate.shift[i]) > 0 ? gradient : 0;
+}
+
 DISTTRAIN_VECTORIZED void affine_chunk(Lines lines, Range range, const float* x, Affine terms,
                                        float* out) {
   with_flags(terms.residual != nullptr, terms.relu, [&]<bool residual, bool relu> {
     lines.each(range, [&](int64_t at, int64_t i) {
-      float y = x[at] * terms.scale[i] + terms.shift[i];
+      float y = scaled(x[at], terms.scale[i], terms.shift[i]);
       if constexpr (residual) y += terms.residual[at];
       out[at] = relu && y < 0 ? 0 : y;  // keeps a NaN
     });
@@ -86,8 +93,8 @@ DISTTRAIN_VECTORIZED void affine_chunk(Lines lines, Range range, const float* x,
 // In doubles, so that the statistics round to the same floats however a batch is divided. A last
 // bit would flip some ReLUs further on, which a deep network magnifies a thousandfold.
 DISTTRAIN_VECTORIZED void moments_chunk(Lines lines, Range range, const float* x, double* sums) {
-  std::vector<double> first(lines.length);
-  std::vector<double> second(lines.length);
+  std::vector<double, LineAllocator<double>> first(lines.length, 0);
+  auto second = first;
   const int64_t length = lines.length;
   int64_t start = range.begin;
   for (; start + 4 * length <= range.end; start += 4 * length) {
@@ -110,34 +117,53 @@ DISTTRAIN_VECTORIZED void moments_chunk(Lines lines, Range range, const float* x
 
 DISTTRAIN_VECTORIZED void gradient_sums_chunk(Lines lines, Range range, const float* gradient,
                                               GradientTerms terms, double* sums) {
-  std::vector<float> first(lines.length);
-  std::vector<float> second(lines.length);
-  with_flags(terms.relu_output != nullptr, terms.x != nullptr, [&]<bool relu, bool centred> {
+  AlignedFloats first(lines.length, 0);
+  AlignedFloats second(lines.length, 0);
+  const auto sum = [&]<bool relu, bool centred, bool gated = false> {
     lines.each(range, [&](int64_t at, int64_t i) {
       float g = gradient[at];
       if constexpr (relu) terms.masked[at] = g = terms.relu_output[at] > 0 ? g : 0;
+      if constexpr (gated) g = through(terms.gate, i, terms.x[at], g);
       first[i] += g;
       if constexpr (centred) second[i] += g * (terms.x[at] - terms.mean[i]);
     });
-  });
+  };
+  terms.gate.scale != nullptr ? sum.template operator()<false, true, true>()
+                              : with_flags(terms.relu_output != nullptr, terms.x != nullptr, sum);
   lines.fold(first, sums);
   lines.fold(second, sums + lines.channels);
 }
 
 DISTTRAIN_VECTORIZED void norm_gradient_chunk(Lines lines, Range range, const float* gradient,
                                               const float* x, NormGradient terms, float* out) {
-  lines.each(range, [&](int64_t at, int64_t i) {
-    out[at] = gradient[at] * terms.gradient_scale[i] +
-              (x[at] - terms.mean[i]) * terms.centred_scale[i] + terms.shift[i];
+  with_flags(terms.gate.scale != nullptr, false, [&]<bool gated, bool> {
+    lines.each(range, [&](int64_t at, int64_t i) {
+      const float g = gated ? through(terms.gate, i, x[at], gradient[at]) : gradient[at];
+      out[at] = g * terms.gradient_scale[i] + (x[at] - terms.mean[i]) * terms.centred_scale[i] +
+                terms.shift[i];
+    });
   });
 }
+
+// A gate's values, repeated along a line.
+struct LineGate {
+  LineGate(const Lines& lines, Gate gate) {
+    if (gate.scale == nullptr) return;
+    scale = lines.repeat(gate.scale);
+    shift = lines.repeat(gate.shift);
+  }
+  Gate view() const { return scale.empty() ? Gate{} : Gate{scale.data(), shift.data()}; }
+
+  AlignedFloats scale;
+  AlignedFloats shift;
+};
 
 }  // namespace
 
 void affine(Extent extent, const float* x, Affine terms, float* out) {
   const Lines lines(extent);
-  const std::vector<float> scale = lines.repeat(terms.scale, 1);
-  const std::vector<float> shift = lines.repeat(terms.shift);
+  const AlignedFloats scale = lines.repeat(terms.scale, 1);
+  const AlignedFloats shift = lines.repeat(terms.shift);
   terms.scale = scale.data();
   terms.shift = shift.data();
   for_each_chunk(lines.size, lines.chunk,
@@ -151,8 +177,10 @@ std::vector<double> moments(Extent extent, const float* x) {
 
 std::vector<double> gradient_sums(Extent extent, const float* gradient, GradientTerms terms) {
   const Lines lines(extent);
-  const std::vector<float> mean = lines.repeat(terms.mean);
+  const AlignedFloats mean = lines.repeat(terms.mean);
+  const LineGate gate(lines, terms.gate);
   terms.mean = mean.data();
+  terms.gate = gate.view();
   return lines.sum_chunks(
       [&](Range range, double* sums) { gradient_sums_chunk(lines, range, gradient, terms, sums); });
 }
@@ -160,11 +188,12 @@ std::vector<double> gradient_sums(Extent extent, const float* gradient, Gradient
 void norm_gradient(Extent extent, const float* gradient, const float* x, NormGradient terms,
                    float* out) {
   const Lines lines(extent);
-  const std::vector<float> mean = lines.repeat(terms.mean);
-  const std::vector<float> gradient_scale = lines.repeat(terms.gradient_scale);
-  const std::vector<float> centred_scale = lines.repeat(terms.centred_scale);
-  const std::vector<float> shift = lines.repeat(terms.shift);
-  terms = {mean.data(), gradient_scale.data(), centred_scale.data(), shift.data()};
+  const AlignedFloats mean = lines.repeat(terms.mean);
+  const AlignedFloats gradient_scale = lines.repeat(terms.gradient_scale);
+  const AlignedFloats centred_scale = lines.repeat(terms.centred_scale);
+  const AlignedFloats shift = lines.repeat(terms.shift);
+  const LineGate gate(lines, terms.gate);
+  terms = {mean.data(), gradient_scale.data(), centred_scale.data(), shift.data(), gate.view()};
   for_each_chunk(lines.size, lines.chunk,
                  [&](Range range) { norm_gradient_chunk(lines, range, gradient, x, terms, out); });
 }

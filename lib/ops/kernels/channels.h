@@ -25,11 +25,18 @@ void affine(Extent extent, const float* x, Affine terms, float* out);
 // {2, channels}: the sums of x, and of its squares.
 std::vector<double> moments(Extent extent, const float* x);
 
+// A ReLU straight after an affine map need not keep its output: x tells where it was open.
+struct Gate {
+  const float* scale = nullptr;  // per channel; null for no gate
+  const float* shift = nullptr;
+};
+
 struct GradientTerms {
   const float* relu_output = nullptr;
   float* masked = nullptr;  // with `relu_output`: receives the gradient from before the ReLU
   const float* x = nullptr;
   const float* mean = nullptr;  // with `x`
+  Gate gate{};                  // with `x`, in place of `relu_output`
 };
 
 // {2, channels}: the sums of the masked gradient g, and of g * (x - mean).
@@ -40,6 +47,7 @@ struct NormGradient {
   const float* gradient_scale;
   const float* centred_scale;
   const float* shift;
+  Gate gate{};  // that the gradient has yet to pass
 };
 
 // out = gradient * gradient_scale + (x - mean) * centred_scale + shift. `out` may be `gradient`.
