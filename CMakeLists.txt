@@ -7,6 +7,7 @@ option(DISTTRAIN_YAML "Read AutoDist's resource files (needs yaml-cpp)" ON)
 option(DISTTRAIN_ONNX "Export ONNX (needs libonnx)" ON)
 option(DISTTRAIN_TENSORBOARD "Write TensorBoard files (needs Protocol Buffers and crc32c)" ON)
 option(DISTTRAIN_WERROR "Treat warnings as errors" OFF)
+set(DISTTRAIN_SANITIZE "" CACHE STRING "The compiler's sanitizers, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -37,6 +38,25 @@ add_compile_options(-Wall -Wextra -fno-math-errno -fno-trapping-math
 # At -O3 these see faults on paths through the standard library that cannot be taken.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow>")
 
+if(DISTTRAIN_SANITIZE)
+  add_compile_options(-fsanitize=${DISTTRAIN_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${DISTTRAIN_SANITIZE})
+endif()
+
+# Fails unless the folder includes only its own headers and those of the modules that it uses.
+function(check_includes folder allowed)
+  file(GLOB_RECURSE files ${PROJECT_SOURCE_DIR}/${folder}/*.h ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  list(JOIN allowed | choices)
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} includes REGEX "^#include \"")
+    list(FILTER includes EXCLUDE REGEX "\"(${choices})/")
+    if(includes)
+      message(SEND_ERROR "${file}: ${includes} is from a module that ${folder} does not use")
+    endif()
+  endforeach()
+endfunction()
+
 # disttrain_module(folder [USES module...] [LINKS library...]): the folder's sources as a target.
 function(disttrain_module folder)
   cmake_parse_arguments(ARG "" "" "USES;LINKS" ${ARGN})
@@ -47,6 +67,14 @@ function(disttrain_module folder)
   endif()
   list(TRANSFORM ARG_USES PREPEND disttrain_)
   add_library(disttrain_${name} STATIC ${sources})
+  set(reach ${name})
+  foreach(used IN LISTS ARG_USES)
+    get_target_property(further ${used} DISTTRAIN_REACH)
+    list(APPEND reach ${further})
+  endforeach()
+  list(REMOVE_DUPLICATES reach)
+  set_target_properties(disttrain_${name} PROPERTIES DISTTRAIN_REACH "${reach}")
+  check_includes(${folder} "${reach}")
   target_link_libraries(disttrain_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LINKS})
 endfunction()
 
@@ -118,6 +146,16 @@ file(GLOB commands CONFIGURE_DEPENDS cmd/*.cpp)
 add_executable(disttrain ${commands})
 target_link_libraries(disttrain PRIVATE disttrain_bench disttrain_models disttrain_datasets
                                         disttrain_export CLI11::CLI11)
+
+include(GNUInstallDirs)
+set(shared ${CMAKE_INSTALL_DATADIR}/disttrain)
+set(schema ${PROJECT_BINARY_DIR}/disttrain.schema.json)
+set_target_properties(disttrain PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS disttrain)
+install(CODE "execute_process(COMMAND [[$<TARGET_FILE:disttrain>]] schema OUTPUT_FILE [[${schema}]]
+                              COMMAND_ERROR_IS_FATAL ANY)")
+install(FILES ${schema} README.md CHANGELOG.md LICENSE DESTINATION ${shared})
+install(DIRECTORY configs docs DESTINATION ${shared})
 
 if(DISTTRAIN_TESTS)
   enable_testing()

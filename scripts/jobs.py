@@ -4,7 +4,7 @@ import json
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +56,16 @@ def bench(config: Path, overrides: Iterable[str], *options: str) -> list[Json]:
         return json.load(results)["results"]
 
 
+def family(pid: int) -> Iterator[int]:
+    """A process and all under it."""
+    yield pid
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in children.read_text().split():
+            yield from family(int(child))
+
+
 def describe_ratio(ours: list[float], theirs: list[float]) -> str:
-    if len(theirs) < len(ours):
+    if not theirs or len(theirs) < len(ours):
         return "not run"
     ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
     return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"

@@ -8,9 +8,10 @@ import statistics
 import subprocess
 import time
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
-from jobs import ROOT, WORKLOADS, bench, train
+from jobs import ROOT, WORKLOADS, bench, family, train
 
 DATA = Path(os.environ.get("DISTTRAIN_DATA", ROOT / "data"))
 
@@ -99,12 +100,35 @@ def measure_saving() -> None:
     print(f"one save: {stall:.2f} s, which is {stall / 600:.2%} of the default interval")
 
 
+def measure_steadiness() -> None:
+    """Memory and descriptors of all processes over 15 minutes of training, scoring and saving."""
+
+    def watch(job: subprocess.Popen[bytes]) -> None:
+        print("| minute | anonymous and shared memory, MB | descriptors |\n|---|---|---|")
+        for minute in range(1, 16):
+            seen = []
+            for _ in range(20):  # the least of a minute, since a save holds more for a moment
+                time.sleep(3)
+                folders = [Path(f"/proc/{pid}") for pid in family(job.pid)]
+                words = " ".join((folder / "status").read_text() for folder in folders).split()
+                sizes = (int(b) for a, b in pairwise(words) if a in ("RssAnon:", "RssShmem:"))
+                seen.append((sum(sizes), sum(len(os.listdir(each / "fd")) for each in folders)))
+            kilobytes, descriptors = map(min, zip(*seen, strict=True))
+            print(f"| {minute} | {kilobytes * 1024 / 1e6:.0f} | {descriptors} |", flush=True)
+
+    often = ["checkpoint.every_seconds=5", "dataset.validation=0.1", "cluster.evaluator=true"]
+    endless = ["epochs=1000000", "max_seconds=920", "strategy=parallax"]
+    summary = train(ROOT / "configs" / "quickstart.json", [*often, *endless], watch)
+    print(f"{summary['steps']:,} steps")
+
+
 MEASUREMENTS = {
     "auto": measure_auto,
     "tables": measure_tables,
     "straggler": measure_straggler,
     "inexact": measure_inexact,
     "saving": measure_saving,
+    "steadiness": measure_steadiness,
 }
 
 if __name__ == "__main__":
