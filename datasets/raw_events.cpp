@@ -104,7 +104,7 @@ std::unique_ptr<RawInput> open_raw_events(const EventOptions& options, Conventio
     const Words& usual = place == 0 ? usual::user : usual::item;
     const bool by_place = !table.has_names() && place < table.columns().size();
     if (!by_place) {
-      column = table.find("dataset." + role,
+      column = table.find(fmt::format("dataset.{}", role),
                           table.has(role) && !table.has(column_key(column)) ? role : column, usual);
       continue;
     }

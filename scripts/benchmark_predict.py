@@ -1,7 +1,7 @@
 """Times `disttrain predict` beside pandas with PyTorch, in turns, on a million raw Criteo rows.
 
-Both read the file, apply one DeepFM's preprocessing and weights, and write the same CSV. Our time is
-the whole command's, with nothing cached. The peer's leaves out its imports and loading the model.
+Both read the file, apply one DeepFM's preprocessing and weights, and write the same CSV. Our time
+is the whole command's, with nothing cached. The peer's leaves out its imports and its loading.
 """
 
 import argparse
@@ -66,7 +66,7 @@ class Peer:
         x += linear(dense, weights["linear.weight"])
         return (x[:, 0] + pairs + rows[:, :, -1].sum(1)).sigmoid()
 
-    @torch.inference_mode()
+    @torch.inference_mode()  # type: ignore[untyped-decorator]
     def predict(self, source: Path, target: Path) -> None:
         types = {name: np.float32 if at < 14 else "str" for at, name in enumerate(NAMES)}
         dense, ids = self.encode(pd.read_csv(source, sep="\t", names=NAMES, dtype=types))
@@ -98,10 +98,8 @@ def main() -> None:
             pd.read_csv(folder / f"{side}.csv")["probability_1"] for side in ("ours", "theirs")
         ]
         expect((found[0] - found[1]).abs().max() < 1e-4, "the two sides predict differently")
-        print(
-            f"{statistics.median(ours):.2f} s; pandas with PyTorch {statistics.median(theirs):.2f} s;",
-            end=" ",
-        )
+        print(f"{statistics.median(ours):.2f} s;", end=" ")
+        print(f"pandas with PyTorch {statistics.median(theirs):.2f} s;", end=" ")
         print(f"{describe_ratio(theirs, ours)} times as fast")
 
 

@@ -1,7 +1,7 @@
 """Runs jobs under real launchers, on hosts made of network namespaces. Needs root.
 
-Each must end with the one-worker run's weights. It needs iproute2, OpenSSH's client and server, Open
-MPI, and for the last check Slurm and MUNGE.
+Each must end with the one-worker run's weights. It needs iproute2, OpenSSH's client and server,
+Open MPI, and for the last check Slurm and MUNGE.
 """
 
 import argparse
@@ -139,7 +139,8 @@ def elastic(hosts: list[Host], fault: str) -> str:
     start = after_a_checkpoint(hosts, fault, faults_of(hosts[2])[fault])
     expect("for good" in finish(job), "the host was not missed")
     expect(not hosts[2].processes("disttrain"), "the lost host goes on")
-    return f"{compare(hosts[0].folder, fault, 3, whole=False)}, {time.monotonic() - start:.0f} s after the fault"
+    seconds = time.monotonic() - start
+    return f"{compare(hosts[0].folder, fault, 3, whole=False)}, {seconds:.0f} s after the fault"
 
 
 def named_error(hosts: list[Host], fault: str) -> str:
@@ -161,7 +162,7 @@ def many(hosts: list[Host]) -> str:
 def slurm(hosts: list[Host]) -> str:
     """Submits the shipped example, and requeues it in the middle of the run."""
     folder = hosts[0].folder
-    (folder / "slurm.conf").write_text(f"""
+    (folder / "slurm.conf").write_text("""
         ClusterName=check\nSlurmctldHost=host0\nSlurmUser=root\nAuthInfo=cred_expire=5
         StateSaveLocation=/run\nSlurmdSpoolDir=/run/spool\nMpiDefault=none\nTaskPlugin=task/none
         ProctrackType=proctrack/linuxproc\nSlurmdParameters=config_overrides\nMailProg=/bin/true

@@ -35,7 +35,7 @@ WORDS = "good BAD Straße ﬁne don’t it's 東京 สวัสดี naïve Ο
 )
 
 
-def train(folder: Path, model: Json | str, dataset: Json, **more: Any) -> None:
+def train(folder: Path, model: Json | str, dataset: Json, **more: object) -> None:
     config = {"model": model, "dataset": dataset, "max_steps": 30, "output": "run"} | more
     (folder / "config.json").write_text(json.dumps(config))
     call(folder, "train", "config.json")
@@ -56,7 +56,7 @@ def export(folder: Path, *options: str) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(folder / "model.onnx")
 
 
-def as_numbers(table: pd.DataFrame) -> Any:
+def as_numbers(table: pd.DataFrame) -> np.ndarray:
     return table.replace("", "nan").astype(float).to_numpy()
 
 
@@ -266,7 +266,8 @@ def all_checks() -> dict[str, Callable[[Path], str]]:
         {"type": "conv", "channels": 8, "kernel": 3, "activation": "silu"},
         {"type": "avg_pool", "kernel": 3, "stride": 2, "padding": 1},
         {"type": "conv", "channels": 8, "kernel": 3, "groups": 2, "activation": "leaky_relu"},
-        *[{"type": "relu", "activation": "gelu"}, "flatten"],
+        {"type": "relu", "activation": "gelu"},
+        "flatten",
         *[{"type": "linear", "width": 9, "activation": each} for each in ("tanh", "sigmoid")],
         "linear",
     ]

@@ -3,6 +3,10 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${DISTTRAIN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/disttrain}
+preset=${DISTTRAIN_PRESET:-release}
+build=build-$preset
+# shellcheck disable=SC2034 # the other scripts read it
+[[ $preset != release ]] || build=build
 
 find_package_manager() {
   type -P micromamba || type -P mamba || type -P conda || {

@@ -30,6 +30,27 @@ def measure_auto() -> None:
             print(f"| `{workload}` | {transport} | `{best}` | {auto / rates[best]:.2f} |")
 
 
+def measure_models() -> None:
+    """The models that have no peer, on the data of a workload that has one."""
+    print("| model | on the data of | samples/s | in bf16 |\n|---|---|---|---|")
+    for workload, steps, models in (
+        ("deepfm", 1000, ("linear", "mlp", "wide_deep", "dcn", "deep_crossing")),
+        ("gcn", 300, ("sage",)),
+        ("resnet20", 40, ("cifar_cnn",)),
+        ("resnet50", 6, ("resnet18", "resnet50", "vgg16", "densenet121", "inception_v3")),
+    ):
+        for model in models:
+            rates = [
+                train(
+                    WORKLOADS[workload],
+                    [f"model={model}", f"max_steps={steps}", f"precision={each}"],
+                )["samples_per_second"]
+                for each in ("fp32", "bf16")
+            ]
+            cells = " | ".join(f"{rate:,.{1 if rate < 100 else 0}f}" for rate in rates)
+            print(f"| `{model}` | `{workload}` | {cells} |", flush=True)
+
+
 def measure_tables() -> None:
     """Step time as a table of width 16 grows a hundredfold, with uniform ids and Adam."""
     model = 'model={"type": "mlp", "embedding_dim": 16}'
@@ -124,6 +145,7 @@ def measure_steadiness() -> None:
 
 MEASUREMENTS = {
     "auto": measure_auto,
+    "models": measure_models,
     "tables": measure_tables,
     "straggler": measure_straggler,
     "inexact": measure_inexact,

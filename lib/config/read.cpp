@@ -159,7 +159,10 @@ class ValueReader {
     const double number = value.get<double>();
     const Bounds& bounds = option_.bounds;
     if (bounds.excludes_min ? number <= bounds.min : number < bounds.min) reject();
-    if (bounds.excludes_max ? number >= bounds.max : number > bounds.max) reject();
+    if (bounds.excludes_max ? number >= bounds.max : number > bounds.max) {
+      if (bounds.max != Bounds{}.max) reject();
+      document_.fail(key_, fmt::format("{} is past the limit of {:g}", value.dump(), bounds.max));
+    }
     return number;
   }
 

@@ -49,7 +49,8 @@ std::string ArrayWriter::write(const fs::path& path) {
       // Where the file system can, the space goes back at once, so that the data is never on disk
       // twice.
       constexpr int64_t stretch = 32 << 20;
-      if ((copied += std::ssize(block)) % stretch != 0) return;
+      copied += std::ssize(block);
+      if (copied % stretch != 0) return;
       ::fallocate(array.spooled->descriptor().get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                   copied - stretch, stretch);
     });

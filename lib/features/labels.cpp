@@ -265,7 +265,7 @@ Signature write_labels(const TrainingRows& rows, const LabelColumns& columns,
     write_column({rows.table, trained}, columns.weight, arrays.spool<float>("weights"), 1,
                  [](const Cells& cells, int32_t code) {
                    const double weight = cells.number(code);
-                   if (!(weight >= 0 && weight < 1e12))
+                   if (std::isnan(weight) || weight < 0 || weight >= 1e12)
                      cells.fail(code, "is no weight: it must be a number from 0");
                    return static_cast<float>(weight);
                  });

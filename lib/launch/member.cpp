@@ -43,7 +43,7 @@ class Member {
     info_ = NodeInfo::here(seat, cluster.interface.empty() ? local_end(socket).host
                                                            : interface_address(cluster.interface));
     // Whatever this process is doing then, it goes, and the kernel takes its ranks with it.
-    chief_.emplace(
+    chief_ = std::make_unique<Channel>(
         std::move(socket), cluster.join_seconds, [index = seat.node](const std::string& cause) {
           log::write(log::Level::error, fmt::format("node {} lost the chief: {}", index, cause));
           ::_exit(exit_failure);
@@ -99,7 +99,8 @@ class Member {
   }
 
   Json run(const Json& start) try {
-    const Job& job = job_.value();
+    if (!job_) throw Error("the chief started this node before preparing it");
+    const Job& job = *job_;
     const Duty duty = Duty::from(start.at("duty"));
     if (const std::string ranks = duty.describe(); std::exchange(announced_, ranks) != ranks) {
       log::info("node {} runs {}, on {} of {}", info_.index, ranks, info_.address, info_.name);
@@ -138,7 +139,7 @@ class Member {
   Catalogues catalogues_;
   NodeInfo info_;
   bool is_heard_ = false;  // its output goes where the chief's does
-  std::optional<Channel> chief_;
+  std::unique_ptr<Channel> chief_;
   std::string preprocessing_;
   std::optional<Job> job_;
   std::optional<Supervisor> supervisor_;

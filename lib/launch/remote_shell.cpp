@@ -29,7 +29,8 @@ Words ssh_command(const HostSettings& host, const ClusterSettings& cluster) {
 
   std::string remote = "exec env";
   remote += " " + log::threshold_assignment();
-  for (const auto& [name, value] : host.environment) remote += " " + shell_word(name + "=" + value);
+  for (const auto& [name, value] : host.environment)
+    remote += " " + shell_word(fmt::format("{}={}", name, value));
   remote += " " +
             shell_word(host.executable.empty() ? fs::canonical("/proc/self/exe").string()
                                                : host.executable) +

@@ -8,8 +8,9 @@ namespace {
 
 bool is_plain_number(std::string_view text) {
   double value = 0;
-  const char* end = text.data() + text.size();
-  return text.size() > 1 && text[1] <= '9' && std::from_chars(text.data(), end, value).ptr == end;
+  return text.size() > 1 && text[1] <= '9' &&
+         std::from_chars(text.data(), text.data() + text.size(), value).ptr ==
+             text.data() + text.size();
 }
 
 }  // namespace

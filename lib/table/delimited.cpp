@@ -217,8 +217,8 @@ class ChunkParser {
       return (fields + layout_.stride - 1) / layout_.stride;
     };
     throw InputError("{}: line {}: expected {} fields, but found {}: {}", path_.string(),
-                     line_ + count_lines({text.data(), row.text.data()}),
-                     count(row.expected_columns), count(row.actual_columns), excerpt(row.text));
+                     line_ + count_lines_before(row.text, text), count(row.expected_columns),
+                     count(row.actual_columns), excerpt(row.text));
   }
 
   const Layout& layout_;
@@ -241,7 +241,7 @@ void check_text(std::string_view text, const fs::path& path, int64_t first_line)
     line = rest.substr(0, rest.find_first_of("\r\n"));
   }
   throw InputError("{}: line {}: {} is not UTF-8 text: save the file as UTF-8", path.string(),
-                   first_line + count_lines({text.data(), line.data()}), excerpt(line));
+                   first_line + count_lines_before(line, text), excerpt(line));
 }
 
 FileHeader read_delimited(const fs::path& path, const Expectation& expectation,

@@ -174,6 +174,10 @@ int64_t count_lines(std::string_view text) {
   return count;
 }
 
+int64_t count_lines_before(std::string_view part, std::string_view text) {
+  return count_lines(text.substr(0, part.data() - text.data()));
+}
+
 Layout find_layout(std::string_view start, const fs::path& path, const Expectation& expectation) {
   const Division division = divide(start, expectation);
   Layout layout{.separator = division.separator[0],
@@ -208,13 +212,13 @@ Layout find_layout(std::string_view start, const fs::path& path, const Expectati
     }
   }
 
-  const auto line_of = [&](const char* place) { return 1 + count_lines({start.data(), place}); };
+  const auto line_of = [&](std::string_view part) { return 1 + count_lines_before(part, start); };
   for (const Line& title : std::span(division.lines.data(), first)) {
     layout.header.skipped.push_back(
-        fmt::format("line {}, {}", line_of(title.text.data()), excerpt(trim(title.text))));
+        fmt::format("line {}, {}", line_of(title.text), excerpt(trim(title.text))));
   }
-  const char* body = first->text.data() + (is_header ? first->text.size() : 0);
-  layout.first_byte = body - start.data();
+  const std::string_view body = first->text.substr(is_header ? first->text.size() : 0);
+  layout.first_byte = body.data() - start.data();
   layout.first_line = line_of(body);
   return layout;
 }

@@ -42,5 +42,7 @@ std::string_view clean_field(std::string_view field, bool quoted);
 
 // LF, CRLF and a lone CR each count once.
 int64_t count_lines(std::string_view text);
+// Those that end before `part`, which lies within `text`.
+int64_t count_lines_before(std::string_view part, std::string_view text);
 
 }  // namespace disttrain

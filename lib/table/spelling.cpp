@@ -74,7 +74,7 @@ Readings read_decorated(std::string_view text) {
   const bool percent = take_suffix(text, {"%"});
   if (take_prefix(text, currencies) || take_suffix(text, currencies) || percent) text = trim(text);
   negative = negative || signed_first || take_prefix(text, {"-"}) || take_suffix(text, {"-"});
-  if (text.empty() || !(is_digit(text[0]) || text[0] == '.' || text[0] == ',')) return {};
+  if (text.empty() || (!is_digit(text[0]) && text[0] != '.' && text[0] != ',')) return {};
 
   const std::string_view exponent = percent ? "e-2" : "";
   Readings found{read_grouped(text, '.', ",", exponent), read_grouped(text, ',', ".", exponent)};

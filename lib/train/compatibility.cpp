@@ -26,7 +26,7 @@ std::optional<Difference> first_difference(const std::string& key, const Json& f
   if (!first.is_object() || !second.is_object())
     return Difference{key, first.dump(), second.dump()};
   for (const auto& [name, value] : first.items()) {
-    if (auto found = first_difference(key.empty() ? name : key + "." + name, value,
+    if (auto found = first_difference(key.empty() ? name : fmt::format("{}.{}", key, name), value,
                                       second.value(name, Json()), ignored))
       return found;
   }

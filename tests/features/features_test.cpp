@@ -12,7 +12,8 @@ struct Encoded {
       : folder(train) {
     folder.write("test.csv", test);
     folder.write("known.txt", "z\r\nb\r\n");
-    job.emplace(folder.job(R"("test_path": "test.csv")" + (options.empty() ? "" : ", " + options)));
+    job = std::make_unique<Job>(
+        folder.job(R"("test_path": "test.csv")" + (options.empty() ? "" : ", " + options)));
     batch = whole(*job, Split::test);
   }
 
@@ -22,7 +23,7 @@ struct Encoded {
   }
 
   TableFolder folder;
-  std::optional<Job> job;
+  std::unique_ptr<Job> job;
   Batch batch;
 };
 

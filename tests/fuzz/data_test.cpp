@@ -87,17 +87,18 @@ TEST_CASE("fuzz: a damaged cache gives the same data") {
   const TableFolder folder(
       rows_of("x,y", 20, [](int i) { return fmt::format("{},{}", i, i % 2); }));
   const std::string checksum = folder.job().data.checksum;
-  CHECK(fuzz([&](Random random) {
-          std::vector<fs::path> files;
-          for (const auto& entry : fs::recursive_directory_iterator(cache_folder() / "data")) {
-            if (entry.is_regular_file() && entry.file_size() > 0) files.push_back(entry.path());
-          }
-          for (int64_t index = 0; index < std::ssize(files); ++index) {
-            if (random["files"][index].below(3) == 0) continue;
-            folder.write(files[index], mutate_bytes(read_file(files[index]), random[index]));
-          }
-          CHECK(folder.job().data.checksum == checksum);
-        }) == 0);
+  const double refused = fuzz([&](Random random) {
+    std::vector<fs::path> files;
+    for (const auto& entry : fs::recursive_directory_iterator(cache_folder() / "data")) {
+      if (entry.is_regular_file() && entry.file_size() > 0) files.push_back(entry.path());
+    }
+    for (int64_t index = 0; index < std::ssize(files); ++index) {
+      if (random["files"][index].below(3) == 0) continue;
+      folder.write(files[index], mutate_bytes(read_file(files[index]), random[index]));
+    }
+    CHECK(folder.job().data.checksum == checksum);
+  });
+  CHECK(refused == 0);
 }
 
 }  // namespace

@@ -57,7 +57,7 @@ struct Days : Project {
       : Project(
             R"({"model": {"type": "wide_deep", "hidden": [4]}, "epochs": 2, "batch_size": 100, "cluster": {"workers": 2},
       "dataset": {"type": "table", "path": "monday.csv", "validation": 0}})") {
-    const auto day = [](int shift, std::string labels) {
+    const auto day = [](int shift, const std::string& labels) {
       return rows_of("x,shop,label", 60, [=](int i) {
         return fmt::format("{},s{},{}", i + 100 * shift, 5 + i % 5 - shift,
                            labels[i % labels.size()]);

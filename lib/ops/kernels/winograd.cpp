@@ -81,9 +81,11 @@ void for_each_tile(const Tiling& tiling, Range tiles, int64_t channels, const Bo
                column < columns.end;
       });
     }
-    if ((left += side) < width) continue;
+    left += side;
+    if (left < width) continue;
     left = 0;
-    if ((top += side) < height) continue;
+    top += side;
+    if (top < height) continue;
     top = 0;
     ++image;
   }
@@ -200,7 +202,7 @@ DISTTRAIN_VECTORIZED void write_weights(std::span<const Planes> sums, int64_t ou
       };
       transform<ToWeights>(total, [&](int row, int column, const V& value) {
         for (int64_t lane = 0; lane < lanes; ++lane)
-          gradient[(pair + lane) * 9 + row * 3 + column] = value.values[lane];
+          gradient[(pair + lane) * 9 + int64_t{row} * 3 + column] = value.values[lane];
       });
     }
   });

@@ -31,8 +31,8 @@ std::string brief(double number) {
 struct Axis {
   double from;
   double to;
-  double least = INFINITY;
-  double most = -INFINITY;
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
   double step = 1;
 
   void cover(double value) {

@@ -185,7 +185,7 @@ void flatten(const std::string& key, const Json& value, Facts& facts) {
     return void(
         facts.emplace_back(key, value.is_string() ? value.get<std::string>() : value.dump()));
   for (const auto& [name, inner] : value.items())
-    flatten(key.empty() ? name : key + "." + name, inner, facts);
+    flatten(key.empty() ? name : fmt::format("{}.{}", key, name), inner, facts);
 }
 
 std::string configs(const Runs& runs) {
