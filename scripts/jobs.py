@@ -50,10 +50,11 @@ def train(
 
 def bench(config: Path, overrides: Iterable[str], *options: str) -> list[Json]:
     """Returns the results of `disttrain bench`, fastest first."""
-    with tempfile.NamedTemporaryFile() as results:
-        words = [*command("bench", config, overrides), *options, "--json", results.name]
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder, "results.json")
+        words = [*command("bench", config, overrides), *options, "--json", str(results)]
         subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
-        return json.load(results)["results"]
+        return json.loads(results.read_text())["results"]
 
 
 def family(pid: int) -> Iterator[int]:

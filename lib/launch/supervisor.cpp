@@ -45,9 +45,13 @@ pid_t spawn(const RankSpec& spec, const Board& board, size_t slot, const Descrip
                              std::to_string(spec.threads), std::to_string(board.descriptor().get()),
                              std::to_string(slot)});
   // Idle OpenMP threads would otherwise spin for 200 ms, on cores that servers need.
-  const Arguments environment(
-      environment_with({fmt::format("OMP_NUM_THREADS={}", spec.threads),
-                        fmt::format("MKL_NUM_THREADS={}", spec.threads), "KMP_BLOCKTIME=1"}));
+  std::vector<std::string> settings{fmt::format("OMP_NUM_THREADS={}", spec.threads),
+                                    fmt::format("MKL_NUM_THREADS={}", spec.threads),
+                                    "KMP_BLOCKTIME=1"};
+  // Huge pages for the heap, where a large network's activations are.
+  if (std::getenv("GLIBC_TUNABLES") == nullptr)
+    settings.emplace_back("GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
+  const Arguments environment(environment_with(settings));
   cpu_set_t mask;
   CPU_ZERO(&mask);
   for (const int cpu : spec.cpus) CPU_SET(cpu, &mask);

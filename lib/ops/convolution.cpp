@@ -20,14 +20,12 @@ class Convolver {
         passes_back_(call.operands[0].requires_grad()),
         weights_(call.weights(operation.weight)),
         shape_{x_.size(0), x_.size(2), x_.size(3), x_.size(1), weights_.size(0)},
-        by_winograd_(type_ == at::kFloat && is_plain(3) && kernels::suits_winograd(shape_)) {
-    if (!by_winograd_) weights_ = weights_.to(type_, false, false, at::MemoryFormat::ChannelsLast);
-  }
+        by_winograd_(type_ == at::kFloat && is_plain(3) && kernels::suits_winograd(shape_)) {}
 
   at::Tensor forward() const {
     if (shape_.images > 0 && !by_winograd_)
-      return as_type(packed(at::mkldnn_convolution(x_, weights_, {}, operation_.padding, strides(),
-                                                   {1, 1}, operation_.groups)),
+      return as_type(packed(at::mkldnn_convolution(x_, direct_weights(), {}, operation_.padding,
+                                                   strides(), {1, 1}, operation_.groups)),
                      at::kFloat);
     const Shape& own = call_.node.shape;
     at::Tensor y = make_tensor({shape_.images, own[0], own[1], own[2]});
@@ -48,6 +46,11 @@ class Convolver {
 
  private:
   std::array<int64_t, 2> strides() const { return {operation_.stride, operation_.stride}; }
+
+  // Made again for backward, since keeping it would hold a second copy of most weights.
+  at::Tensor direct_weights() const {
+    return weights_.to(type_, false, false, at::MemoryFormat::ChannelsLast);
+  }
 
   // Square, and keeping the image's size.
   bool is_plain(int64_t kernel) const {
@@ -79,8 +82,8 @@ class Convolver {
 
   at::Tensor back_directly(const at::Tensor& gradient, const at::Tensor& into) const {
     const auto [x_gradient, weight_gradient, none] = at::convolution_backward(
-        as_type(gradient, type_), x_, weights_, std::nullopt, strides(), operation_.padding, {1, 1},
-        false, {0, 0}, operation_.groups, {passes_back_, into.defined(), false});
+        as_type(gradient, type_), x_, direct_weights(), std::nullopt, strides(), operation_.padding,
+        {1, 1}, false, {0, 0}, operation_.groups, {passes_back_, into.defined(), false});
     if (into.defined()) into.copy_(weight_gradient);
     return as_type(x_gradient, at::kFloat);
   }

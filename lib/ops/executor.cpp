@@ -120,7 +120,7 @@ std::function<void()> sample_product(int64_t side) {
 
 bool multiplies_bf16() {
 #ifdef __x86_64__
-  return static_cast<bool>(__builtin_cpu_supports("avx512bf16"));
+  return __builtin_cpu_supports("avx512bf16");
 #else
   return false;
 #endif
