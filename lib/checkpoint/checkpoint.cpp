@@ -91,6 +91,11 @@ void Checkpoint::index_file(const Json& entry) {
     }
     Saved& known = tensors_[tensor];
     known.shape = fields.at("shape").get<Shape>();
+    for (int64_t room = largest; const int64_t extent : known.shape) {
+      if (extent < 1 || extent > room)
+        throw InputError("{}: {} has an impossible shape", file->file().path().string(), tensor);
+      room /= extent;
+    }
     known.width = stored[1];
     known.parts.emplace_back(file, rows);
   }

@@ -1,5 +1,6 @@
 #include "core/timeline.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <string_view>
@@ -7,7 +8,8 @@
 namespace disttrain {
 
 void Timeline::add(const char* name, double start, int64_t step) {
-  thread_local const int64_t thread = ::gettid() - ::getpid();
+  thread_local const int64_t thread =
+      ::syscall(SYS_gettid) - ::getpid();  // glibc 2.28 has no gettid
   Event event{{}, start, watch_.seconds(), thread, step};
   std::string_view(name).copy(event.name.data(), event.name.size() - 1);
   const std::scoped_lock lock(mutex_);

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <map>
 
 #include "core/text.h"
 #include "data/id_list.h"
 #include "features/fit.h"
+#include "features/look_alikes.h"
 
 namespace disttrain {
 namespace {
@@ -122,23 +122,6 @@ void keep_commonest(const StringIndex& found, const StringIndex& known, int64_t 
     return std::pair(-counts[number], found[number]);
   });
   for (const int32_t number : std::span(fresh).subspan(most)) counts[number] = 0;
-}
-
-// Among few values, two that differ only in case, Unicode form or a final stop are likely one.
-// Among many they are ids, which do differ so.
-void warn_of_look_alikes(const Feature& feature, const StringIndex& found,
-                         std::vector<Remark>& remarks) {
-  constexpr int32_t few = 1000;
-  std::map<std::string, std::string_view> spellings;
-  for (int32_t number = 0; found.size() <= few && number < found.size(); ++number) {
-    const std::string_view value = found[number];
-    const auto [known, is_new] =
-        spellings.emplace(fold_text(value.substr(0, value.find_last_not_of('.') + 1)), value);
-    if (is_new) continue;
-    return remarks.push_back(
-        {true, fmt::format("{} has both {} and {}, which count as different values", feature.column,
-                           excerpt(known->second), excerpt(value))});
-  }
 }
 
 }  // namespace

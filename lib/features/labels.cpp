@@ -201,9 +201,11 @@ void doubt_na(const Table& table, const Cells& labels) {
 }  // namespace
 
 std::string find_label(const Table& table, const std::string& given, bool needed) {
-  const std::string plain =
-      table.find("label", given, {"label", "target", "class"}, /*needed=*/false);
-  return plain.empty() ? table.find("label", given, {"y"}, needed) : plain;
+  Words names = LabelOptions::usual_names();
+  const std::string last_resort = names.back();  // y may be a coordinate
+  names.pop_back();
+  const std::string plain = table.find("label", given, names, /*needed=*/false);
+  return plain.empty() ? table.find("label", given, {last_resort}, needed) : plain;
 }
 
 LabelColumns::LabelColumns(const Table& table, const LabelOptions& options)

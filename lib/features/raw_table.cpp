@@ -6,6 +6,7 @@
 #include "data/samples.h"
 #include "features/encode.h"
 #include "features/labels.h"
+#include "features/look_alikes.h"
 
 namespace disttrain {
 namespace {
@@ -35,6 +36,8 @@ class RawRows : public RawTable {
     for (const Feature* feature : with_crossed(features_)) {
       if (!feature->column.empty()) expect_column(table(), feature->column, "the model needs");
     }
+    for (const Feature& feature : features_)
+      warn_of_look_alikes(feature, table(), request.scratch.remarks());
     if (!label_.empty()) expect_column(table(), label_, "holds the labels");
   }
 

@@ -50,7 +50,7 @@ requirements:
     - yaml-cpp 0.8.*
     - zlib
   run:
-    - ${{ pin_compatible("libonnx", upper_bound="x.x") }}
+    - libtorch * cpu_mkl*
 
 tests:
   - script:

@@ -62,6 +62,9 @@ TEST_CASE("predict: any order of columns and unseen values and a row of gaps") {
       "\xEF\xBB\xBFTAGS;Side;other;X\r\n1|b;north;1;5,0\r\n\r\n;;;\r\nnew;west;2;90\r\n\r\n");
   CHECK(predictions(project, {"a.csv"}).size() == 4);
   CHECK(predictions(project, {"a.csv"}) == predictions(project, {"b.csv"}));
+  project.write("c.csv", "x,side,tags\n5,North,b\n");
+  check_contains(project.call({"predict", "run", "c.csv"}).err,
+                 R"("North" counts as unseen, though the model knows "north")");
   project.write("none.csv", "x,side,tags\n");
   CHECK(predictions(project, {"none.csv"}).size() == 1);
 }
