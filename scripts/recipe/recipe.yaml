@@ -29,6 +29,7 @@ requirements:
   host:
     - libtorch 2.13.* cpu_mkl*
     - onednn
+    - llvm-openmp
     - cli11 2.*
     - fmt 12.*
     - giflib 5.*
