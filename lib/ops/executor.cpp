@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <omp.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include "ops/allocator.h"
@@ -129,7 +130,9 @@ bool multiplies_bf16() {
 void prepare_to_compute(int threads) {
   // Decaying optimizer state reaches denormals, which cost a hundred cycles each.
   at::Context::setFlushDenormal(true);
-  at::set_num_threads(threads);
+  // The libraries divide a product among the threads that they ask for, and must get them all.
+  omp_set_dynamic(0);
+  at::set_num_threads(std::min(threads, omp_get_thread_limit()));
   reuse_tensor_memory();
 }
 

@@ -135,4 +135,15 @@ TEST_CASE("supervisor: eight jobs at once share a cold cache and all end alike")
   }
 }
 
+TEST_CASE("supervisor: OpenMP's limit on threads changes no weight") {
+  const Project project(small_ncf);
+  const Weights expected = project.train("one", {"cluster.workers=1", "cluster.threads=1"});
+  const Outcome outcome =
+      Process(Project::train_words("run", {"cluster.workers=1", "cluster.threads=2"}),
+              project.path(), [] { ::setenv("OMP_THREAD_LIMIT", "1", 1); })
+          .wait();
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  CHECK((read_weights(project / "run/model.safetensors") == expected));
+}
+
 }  // namespace disttrain::testing
