@@ -74,7 +74,7 @@ bool has_unpacked_copy(const fs::path& path) {
   return name != path.filename() && fs::exists(path.parent_path() / name);
 }
 
-std::vector<TableFile> find_tables(const fs::path& path, const std::string& key, Split split) {
+std::vector<TableFile> find_tables(const fs::path& path, const std::string& key) {
   const size_t wildcard = path.string().find_first_of("*?[{");
   std::error_code error;
   const bool is_glob = wildcard != std::string::npos && !fs::exists(path, error);
@@ -90,7 +90,7 @@ std::vector<TableFile> find_tables(const fs::path& path, const std::string& key,
   const fs::path root = is_glob ? fs::path(path.string().substr(0, wildcard)).parent_path() : path;
   std::vector<TableFile> files;
   for (const fs::path& each : paths) {
-    TableFile& file = files.emplace_back(each, split);
+    TableFile& file = files.emplace_back(each);
     for (const std::string folder : each.lexically_relative(root).parent_path()) {
       const size_t equals = folder.find('=');
       if (equals == std::string::npos || equals == 0) continue;

@@ -19,8 +19,7 @@ struct TableFile {
 };
 
 // A file, a glob, or a folder with all the tables under it. `key` is the option to blame.
-std::vector<TableFile> find_tables(const fs::path& path, const std::string& key,
-                                   Split split = Split::train);
+std::vector<TableFile> find_tables(const fs::path& path, const std::string& key);
 
 // Likewise, but where a folder's entries are named for parts, each file has its part. Training
 // files come first.
