@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "datasets/catalogue.h"
+#include "launch/devices.h"
 #include "launch/member.h"
 #include "models/catalogue.h"
 #include "train/run_folder.h"
@@ -42,6 +43,11 @@ Document load_run(const Target& run) {
   return document;
 }
 
+Document load_trained(Target run) {
+  run.overrides.insert(run.overrides.begin(), "device=auto");
+  return load_run(run);
+}
+
 int lead_or_serve(const Target& target, bool is_run,
                   const std::function<int(const Document&, Crew&)>& lead) {
   const Seat seat = find_seat(target.seat, std::getenv);
@@ -52,6 +58,7 @@ int lead_or_serve(const Target& target, bool is_run,
 
   Crew crew(seat, settings);
   try {
+    check_devices(settings, crew.nodes());
     const int status = lead(document, crew);
     std::fflush(stdout);  // a launcher may end all tasks when the first has gone
     crew.dismiss(status);

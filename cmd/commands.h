@@ -66,6 +66,8 @@ Document load_config(const fs::path& file, const std::vector<std::string>& overr
 
 // The run's own config, wherever its folder now is.
 Document load_run(const Target& run);
+// Likewise, to use its model: on any machine, whichever device trained it.
+Document load_trained(Target run);
 
 // Writes the results to the target's `json`, if one is named. That may be a pipe or a device, but
 // not the config, a file of the run, or `input`.

@@ -57,7 +57,7 @@ std::string describe_groups(const Json& groups, const std::string& by, const Jso
 }
 
 void evaluate_file(const Target& run, const EvalOptions& options) {
-  const SavedModel model(load_run(run), catalogues(), run.checkpoint);
+  const SavedModel model(load_trained(run), catalogues(), run.checkpoint);
   Json scores = score_file(model, options.input, options.by);
   Json result{{"step", model.step}, {"input", options.input}};
   result.update(scores);
@@ -89,7 +89,7 @@ void evaluate_split(const Target& run, const Job& job, Split split) {
 int eval_command(const Target& run, const EvalOptions& options) {
   if (!options.input.empty()) return evaluate_file(run, options), 0;
   if (options.watch) wait_for_run({run.path});
-  const Job job = Job::prepare(load_run(run), catalogues());
+  const Job job = Job::prepare(load_trained(run), catalogues());
   const Split split = choose_split(job, options.split, options.watch);
   // As many threads as training had, since their number can change a product's last bit.
   prepare_to_compute(static_cast<int>(job.settings.cluster.threads.value_or(1)));

@@ -10,7 +10,7 @@ int export_command(const Target& run, std::string format, const OnnxOptions& opt
   if (format.empty()) format = lower_case(fs::path(run.output).extension().string()).erase(0, 1);
   if (format != "onnx" && format != "safetensors")
     throw InputError("give --format onnx or --format safetensors");
-  const SavedModel model(load_run(run), catalogues(), run.checkpoint);
+  const SavedModel model(load_trained(run), catalogues(), run.checkpoint);
   const Output out(run.output, model.folder.contents());
   Words lines;
   if (format == "safetensors") {

@@ -5,6 +5,7 @@
 #include "cmd/commands.h"
 #include "config/read.h"
 #include "core/text.h"
+#include "launch/devices.h"
 #include "launch/fit.h"
 #include "launch/measure.h"
 #include "report/table.h"
@@ -31,6 +32,7 @@ void print_plan(const Job& job, const Estimate& estimate, const Machine& machine
   fmt::print("memory    {} a worker{}; {} of a host's {}\n", human_bytes(estimate.worker_memory),
              served ? ", up to " + human_bytes(estimate.server_memory()) + " a server" : "",
              human_bytes(estimate.host_memory), human_bytes(machine.memory_gb * 1e9));
+  if (job.settings.uses_gpus()) return fmt::print("device    {}\n", describe_residence(job));
   fmt::print("traffic   {} a step, over all ranks\n", human_bytes(estimate.bytes));
   fmt::print("step      about {}: {} compute, {} communication, {} update\n",
              human_duration(estimate.seconds()), human_duration(estimate.compute_seconds),
@@ -44,8 +46,10 @@ int plan_command(const Target& config, const std::string& cluster_file) {
   Machine machine;
   if (!cluster_file.empty()) read_options(Document(cluster_file), machine);
   Job job = Job::prepare(load_config(config.path, config.overrides), catalogues());
-  if (cluster_file.empty())
-    machine = this_machine(Cores::detect(), job.settings.cluster.uses_gloo());
+  if (cluster_file.empty()) {
+    machine = with_gpus(this_machine(Cores::detect(), job.settings.cluster.uses_gloo()),
+                        job.settings, std::array{NodeInfo::here({}, loopback)});
+  }
   print_remarks(job.data.remarks);
   const Estimate estimate = fit(job, machine);
   print_plan(job, estimate, machine);

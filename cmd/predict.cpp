@@ -9,7 +9,7 @@ namespace disttrain {
 
 int predict_command(const Target& run, const PredictOptions& options) {
   const Stopwatch watch;
-  const SavedModel model(load_run(run), catalogues(), run.checkpoint);
+  const SavedModel model(load_trained(run), catalogues(), run.checkpoint);
   std::vector<fs::path> spared = model.folder.contents();
   spared.emplace_back(options.input);
   const Output out(run.output, spared);

@@ -10,21 +10,34 @@ import tempfile
 import time
 from pathlib import Path
 
-from jobs import ROOT, WORKLOADS, command, describe_ratio, family, train
+from jobs import ROOT, WORKLOADS, bench, command, describe_ratio, family, train
 
 SHARED_WITH_PEER = ("ncf", "ncf-adam", "deepfm", "sentiment", "gcn", "resnet20", "resnet50")
+
+# By workload: the precision that the peer uses, the global batch, and the steps to time.
+ON_GPU = {
+    "ncf-adam": ("fp32", None, 10_000),
+    "deepfm": ("fp32", None, 5_000),
+    "gcn": ("fp32", None, 1_000),
+    "resnet20": ("bf16", None, 1_000),
+    "resnet50": ("bf16", 256, 60),
+}
 
 
 def peer_command(workload: str, *options: str) -> list[str]:
     return [sys.executable, str(ROOT / "scripts" / "torch_peer.py"), workload, *options]
 
 
+def peer_rates(workload: str, *options: str) -> dict[str, float]:
+    done = subprocess.run(peer_command(workload, *options), check=True, stdout=subprocess.PIPE)
+    return json.loads(done.stdout.splitlines()[-1])["modes"]
+
+
 def compare_speed(workload: str, rounds: int, overrides: list[str]) -> str:
     ours, over_gloo, best, ddp = [], [], [], []
     for _ in range(rounds):
         ours.append(train(WORKLOADS[workload], overrides)["samples_per_second"])
-        output = subprocess.run(peer_command(workload), check=True, stdout=subprocess.PIPE).stdout
-        modes = json.loads(output.splitlines()[-1])["modes"]
+        modes = peer_rates(workload)
         best.append(max(modes.values()))
         if distributed := [rate for mode, rate in modes.items() if mode.startswith("ddp")]:
             ddp.append(max(distributed))
@@ -51,8 +64,10 @@ def peak_megabytes(words: list[str]) -> float:
     return peak
 
 
-def seconds_to_first_step(workload: str, overrides: list[str]) -> float:
-    """Until the step begins: its end is logged, and its length is taken off."""
+def seconds_to_first_step(
+    workload: str, overrides: list[str], counts_the_step: bool = False
+) -> float:
+    """The step's end is logged, so to find when it begins its length is taken off."""
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "progress.jsonl")
         words = command(
@@ -63,7 +78,29 @@ def seconds_to_first_step(workload: str, overrides: list[str]) -> float:
             while job.poll() is None and not (log.exists() and log.stat().st_size > 0):
                 time.sleep(0.005)
             seconds = time.perf_counter() - start
+        if counts_the_step:
+            return seconds
         return seconds - json.loads(Path(folder, "summary.json").read_text())["seconds"]
+
+
+def compare_on_gpu(workload: str, rounds: int, overrides: list[str]) -> str:
+    precision, batch, steps = ON_GPU[workload]
+    settings = ["device=cuda", f"precision={precision}", "cluster.workers=1", *overrides]
+    options = ["--device=cuda"]
+    if batch:
+        settings += [f"batch_size={batch}", f"dataset.samples={10 * batch}"]
+        options.append(f"--batch={batch}")
+    ours, best, eager = [], [], []
+    for _ in range(rounds):
+        timing = ("--strategies=auto", "--repeats=1", f"--steps={steps}")
+        ours.append(bench(WORKLOADS[workload], settings, *timing)[0]["samples_per_second"])
+        modes = peer_rates(workload, *options)
+        best.append(max(modes.values()))
+        eager += [modes["single"]] if "single" in modes else []
+    rates = " | ".join(f"{statistics.median(side):,.0f}" for side in (ours, best))
+    ratios = " | ".join(describe_ratio(ours, theirs) for theirs in (best, eager))
+    start = seconds_to_first_step(workload, settings, counts_the_step=True)
+    return f"| `{workload}` | {rates} | {ratios} | {start:.1f} s |"
 
 
 def compare_footprint(workload: str, rounds: int, overrides: list[str]) -> str:
@@ -82,18 +119,25 @@ def main() -> None:
     parser.add_argument(
         "workloads", nargs="*", help=f"by default, all: {', '.join(SHARED_WITH_PEER)}"
     )
-    parser.add_argument("--footprint", action="store_true", help="start-up and memory, not speed")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--footprint", action="store_true", help="start-up and memory, not speed")
+    kind.add_argument("--gpu", action="store_true", help=f"on one GPU: {', '.join(ON_GPU)}")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
-    if unknown := set(arguments.workloads) - set(SHARED_WITH_PEER):
+    known = list(ON_GPU if arguments.gpu else SHARED_WITH_PEER)
+    if unknown := set(arguments.workloads) - set(known):
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
+    compare = compare_speed
     titles = ["disttrain", "peer's best", "times the best", "times DDP", "over Gloo, times DDP"]
     if arguments.footprint:
+        compare = compare_footprint
         titles = ["to the first step", "disttrain, MB", "DDP, MB", "ratio"]
+    elif arguments.gpu:
+        compare = compare_on_gpu
+        titles = [*titles[:3], "times eager", "first step done"]
     print(f"| workload | {' | '.join(titles)} |\n|---|{'---|' * len(titles)}")
-    compare = compare_footprint if arguments.footprint else compare_speed
-    for workload in arguments.workloads or SHARED_WITH_PEER:
+    for workload in arguments.workloads or known:
         print(compare(workload, arguments.rounds, arguments.set), flush=True)
 
 

@@ -13,11 +13,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from jobs import ROOT, Json, expect
+from jobs import DISTTRAIN, ROOT, Json, expect
 from network import Host, Job, by_hand, finish, make_hosts, wait_until
 from safetensors.torch import load_file
 
-DISTTRAIN = str(ROOT / "build" / "disttrain")
 TIMEOUT = 4
 CONFIG = {
     "model": {"type": "deepfm", "hidden": [300, 8]},

@@ -42,7 +42,17 @@ environment_for() {
 
 # Sets $toolchain, and puts its compiler and tools first.
 use_toolchain() {
-  toolchain=$(environment_for environment.yml) || exit 1
+  if [[ $preset == wheel ]]; then # the system's own: see scripts/gpu-node
+    toolchain=$root/bundle
+    return
+  fi
+  if [[ $preset == cuda ]]; then
+    # Without the override, conda refuses CUDA's packages on a machine with no driver.
+    toolchain=$(CONDA_OVERRIDE_CUDA=13.0 environment_for environment-cuda.yml) || exit 1
+    export CUDACXX=$toolchain/bin/nvcc CUDAHOSTCXX=$toolchain/bin/x86_64-conda-linux-gnu-g++
+  else
+    toolchain=$(environment_for environment.yml) || exit 1
+  fi
   export PATH=$toolchain/bin:$PATH
   export CXX=$toolchain/bin/x86_64-conda-linux-gnu-g++
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root

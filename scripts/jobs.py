@@ -1,6 +1,7 @@
-"""Runs build/disttrain for the benchmark scripts."""
+"""Runs disttrain for the benchmark scripts."""
 
 import json
+import os
 import statistics
 import subprocess
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+DISTTRAIN = str(ROOT / os.environ.get("DISTTRAIN_BUILD", "build") / "disttrain")
 WORKLOADS = {path.stem: path for path in sorted((ROOT / "configs" / "benchmark").glob("*.json"))}
 
 Json = dict[str, Any]
@@ -21,14 +23,14 @@ def expect(condition: object, message: str) -> None:
 
 def call(folder: Path, *words: str) -> str:
     """Runs a command in the folder, and returns its results."""
-    line = [str(ROOT / "build" / "disttrain"), *words]
+    line = [DISTTRAIN, *words]
     done = subprocess.run(line, cwd=folder, capture_output=True, text=True)
     expect(done.returncode == 0, done.stderr)
     return done.stdout
 
 
 def command(name: str, config: Path, overrides: Iterable[str]) -> list[str]:
-    words = [str(ROOT / "build" / "disttrain"), name, str(config), "--quiet"]
+    words = [DISTTRAIN, name, str(config), "--quiet"]
     return words + [word for assignment in overrides for word in ("--set", assignment)]
 
 

@@ -129,9 +129,9 @@ Json run_bench(const Document& config, Catalogues catalogues, Crew& crew,
                const BenchOptions& options) {
   std::vector<Candidate> candidates = candidates_for(config, catalogues, options);
   // A fault in the data is no strategy's failure.
-  const bool gloo = Job::prepare(config, catalogues).settings.cluster.uses_gloo();
+  const Settings settings = Job::prepare(config, catalogues).settings;
   crew.network(/*afresh=*/true);
-  const Json cluster = write_options(machine_of(crew, gloo));
+  const Json cluster = write_options(machine_of(crew, settings));
   block_signals(stop_signals());  // one that comes between trials waits for the next supervisor
   const auto round = [&](const std::string& title, int64_t warmup, int64_t steps) {
     log::info("{}: {} of {}", title, counted(std::ssize(candidates), "run"),

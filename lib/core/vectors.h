@@ -10,7 +10,10 @@ void sum_in_order(std::span<const float* const> parts, std::span<float> sum);
 
 double sum_of_squares(std::span<const float> values);
 
-// False if a value is NaN or reaches `bound`: by default, if its square would overflow.
-bool all_finite(std::span<const float> values, float bound = 1.8e19F);
+// Beyond it, a float's square would overflow.
+inline constexpr float largest_sound_value = 1.8e19F;
+
+// False if a value is NaN or reaches `bound`.
+bool all_finite(std::span<const float> values, float bound = largest_sound_value);
 
 }  // namespace disttrain

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/range.h"
+#include "data/placing.h"
 
 namespace disttrain {
 
@@ -55,12 +56,26 @@ struct HopStorage {
   std::vector<float> target, source, self, mean;
 };
 
+// A batch's images as bytes, for a GPU to place and normalise. They have the input's shape.
+struct Pictures {
+  struct Pick {
+    int64_t picture;
+    Placing placing;
+  };
+
+  std::vector<Pick> picks;          // one a row
+  std::span<const uint8_t> pixels;  // in `storage`, or all of a small dataset
+  std::vector<uint8_t> storage;
+  std::span<const float> means, scales;  // by channel; none if the column has `values` instead
+};
+
 // One input's values for the rows of a batch. Images are {height, width, channels}.
 struct Column {
   std::vector<int64_t> ids;
   std::vector<int64_t> offsets;   // for bags: where each row's ids begin, and then their end
   std::span<const float> values;  // in `storage`, or in the dataset itself
   std::vector<float> storage;
+  Pictures pictures;
 
   std::span<float> allocate(int64_t size) {
     storage.resize(size);

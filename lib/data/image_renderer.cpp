@@ -8,13 +8,6 @@
 namespace disttrain {
 namespace {
 
-struct Placing {
-  bool flipped = false;
-  int64_t down = 0;
-  int64_t right = 0;
-  bool repeats_edges = false;  // or else what comes in from outside is black
-};
-
 // `means` and `scales` are as long as a row of the output, which may have more channels than grey.
 DISTTRAIN_VECTORIZED void render(PictureView picture, Placing placing, std::span<const float> means,
                                  const float* scales, float* out) {
@@ -24,18 +17,16 @@ DISTTRAIN_VECTORIZED void render(PictureView picture, Placing placing, std::span
   const bool in_place = !placing.flipped && placing.right == 0 && channels == picture.channels;
   std::vector<int64_t> sources;  // within a row; -1 for black
   for (int64_t column = 0; !in_place && column < width; ++column) {
-    const int64_t x = (placing.flipped ? width - 1 - column : column) - placing.right;
-    const int64_t nearest = std::clamp<int64_t>(x, 0, width - 1);
-    for (int64_t channel = 0; channel < channels; ++channel) {
-      const int64_t source = nearest * picture.channels + std::min(channel, picture.channels - 1);
-      sources.push_back(x == nearest || placing.repeats_edges ? source : -1);
-    }
+    const int64_t x = placing.source_column(column, width);
+    for (int64_t channel = 0; channel < channels; ++channel)
+      sources.push_back(x < 0 ? -1
+                              : x * picture.channels + std::min(channel, picture.channels - 1));
   }
   std::vector<uint8_t> moved(length);
-  for (int64_t y = -placing.down; y < height - placing.down; ++y, out += length) {
-    const int64_t nearest = std::clamp<int64_t>(y, 0, height - 1);
-    const uint8_t* row = &picture.pixels[nearest * width * picture.channels];
-    if (y != nearest && !placing.repeats_edges) {
+  for (int64_t line = 0; line < height; ++line, out += length) {
+    const int64_t y = placing.source_row(line, height);
+    const uint8_t* row = &picture.pixels[std::max<int64_t>(y, 0) * width * picture.channels];
+    if (y < 0) {
       std::ranges::fill(moved, 0);
       row = moved.data();
     } else if (!in_place) {
@@ -43,8 +34,7 @@ DISTTRAIN_VECTORIZED void render(PictureView picture, Placing placing, std::span
                              [row](int64_t at) { return at < 0 ? uint8_t{0} : row[at]; });
       row = moved.data();
     }
-    for (int64_t i = 0; i < length; ++i)
-      out[i] = (static_cast<float>(row[i]) - means[i]) * scales[i];
+    for (int64_t i = 0; i < length; ++i) out[i] = normalised(row[i], means[i], scales[i]);
   }
 }
 
@@ -78,29 +68,42 @@ Box ImageRenderer::choose_box(Size size, std::optional<Random> random) const {
                                                  : options_.centre_box(size, size_);
 }
 
-void ImageRenderer::draw(const fs::path& file, std::optional<Random> random, float* out) const {
+void ImageRenderer::draw(const fs::path& file, std::optional<Random> random, Canvas out) const {
   const auto choose = [&](Size size) { return choose_box(size, random); };
   place(decode_part(read_text(file, largest_image_file), file, choose, size_).view(), random, out);
 }
 
-void ImageRenderer::draw(PictureView picture, std::optional<Random> random, float* out) const {
+void ImageRenderer::draw(PictureView picture, std::optional<Random> random, Canvas out) const {
   const Box box = choose_box(picture.size, random);
   const bool fits = picture.size == size_ && box == Box::around(size_);
   fits ? place(picture, random, out) : place(resample(picture, box, size_).view(), random, out);
 }
 
-void ImageRenderer::place(PictureView picture, std::optional<Random> random, float* out) const {
-  Placing placing;
-  if (random) {
-    const Augmentation& augment = options_.augment;
-    const int64_t most = augment.translate + augment.pad;
-    placing = {.flipped = augment.flip && (*random)[0].below(2) == 1,
-               .down = (*random)[1].below(2 * most + 1) - most,
-               .right = (*random)[2].below(2 * most + 1) - most,
-               .repeats_edges = augment.translate > 0};
+bool ImageRenderer::takes_whole(Size size, int64_t channels) const {
+  return size == size_ && channels == shape()[0] && !options_.augment.resized_crop &&
+         options_.centre_box(size, size_) == Box::around(size_);
+}
+
+Placing ImageRenderer::placing(std::optional<Random> random) const {
+  if (!random) return {};
+  const Augmentation& augment = options_.augment;
+  const int64_t most = augment.translate + augment.pad;
+  return {.flipped = augment.flip && (*random)[0].below(2) == 1,
+          .down = (*random)[1].below(2 * most + 1) - most,
+          .right = (*random)[2].below(2 * most + 1) - most,
+          .repeats_edges = augment.translate > 0};
+}
+
+void ImageRenderer::place(PictureView picture, std::optional<Random> random, Canvas out) const {
+  const int64_t channels = std::ssize(means_) / size_.width;
+  if (picture.channels == 3 && channels == 1) return place(to_grey(picture).view(), random, out);
+  if (out.values != nullptr)
+    return render(picture, placing(random), means_, scales_.data(), out.values);
+  if (picture.channels == channels) {
+    std::ranges::copy(picture.pixels, out.pixels);
+  } else {
+    for (const uint8_t grey : picture.pixels) out.pixels = std::fill_n(out.pixels, channels, grey);
   }
-  const bool greys = picture.channels == 3 && std::ssize(means_) == size_.width;
-  render(greys ? to_grey(picture).view() : picture, placing, means_, scales_.data(), out);
 }
 
 }  // namespace disttrain

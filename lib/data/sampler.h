@@ -57,7 +57,8 @@ struct BatchRequest {
   Random random{0};   // the epoch's: it is the same on every worker
   int worker = 0;
   int workers = 1;
-  bool all_items = false;  // for ranking: each list has every item, not a sample
+  bool all_items = false;        // for ranking: each list has every item, not a sample
+  bool leaves_pictures = false;  // images may come as Pictures, not as values
 
   Range share() const { return positions.part(worker, workers); }
 

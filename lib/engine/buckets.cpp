@@ -5,8 +5,8 @@
 namespace disttrain {
 
 Buckets::Buckets(std::span<const int> parameters, std::span<const ParameterView> views,
-                 const Traffic& traffic, Group& workers)
-    : workers_(workers), bucket_of_(views.size(), -1) {
+                 const Traffic& traffic, StartSum start_sum)
+    : start_sum_(std::move(start_sum)), bucket_of_(views.size(), -1) {
   const auto is_full = [&](const Bucket& bucket) {
     if (traffic.bucket_parameters > 0) return bucket.members >= traffic.bucket_parameters;
     return std::cmp_greater_equal(bucket.gradients.size_bytes(), traffic.bucket_bytes);

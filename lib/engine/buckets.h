@@ -12,9 +12,11 @@ namespace disttrain {
 // Sums replicated dense gradients in buckets, each started while backward still runs.
 class Buckets {
  public:
+  using StartSum = std::function<Completion(std::span<float>)>;
+
   // The gradients of `parameters` follow one another in memory, in that order.
   Buckets(std::span<const int> parameters, std::span<const ParameterView> views,
-          const Traffic& traffic, Group& workers);
+          const Traffic& traffic, StartSum start_sum);
 
   bool contains(int parameter) const { return bucket_of_[parameter] >= 0; }
   void on_gradient(int parameter);
@@ -29,11 +31,9 @@ class Buckets {
     int ready = 0;
   };
 
-  void start_next() {
-    started_.push_back(workers_.start_allreduce(buckets_[started_.size()].gradients));
-  }
+  void start_next() { started_.push_back(start_sum_(buckets_[started_.size()].gradients)); }
 
-  Group& workers_;
+  StartSum start_sum_;
   std::vector<int> bucket_of_;
   std::vector<Bucket> buckets_;
   std::vector<Completion> started_;

@@ -24,7 +24,8 @@ Engine::Engine(const Graph& graph, const Plan& plan, const Origin& origin, Group
       servers_(graph.parameters, plan, groups.cluster, groups.host),
       replica_(graph, plan),
       compressor_(graph, plan, replica_, workers_, origin.seed),
-      buckets_(bucketed(), replica_.views(), plan.traffic, workers_),
+      buckets_(bucketed(), replica_.views(), plan.traffic,
+               std::bind_front(&Group::start_allreduce, &workers_)),
       holdings_(graph.parameters.size()),
       readable_(graph.parameters.size()),
       outgoing_(plan.workers) {
@@ -152,9 +153,7 @@ float Engine::agree_on_clip() {
     if (holding->piece().parts > 1 || workers_.rank() == 0) squares += holding->squared_norm();
   }
   workers_.allreduce(std::span(&squares, 1));
-  constexpr double eps = 1e-6;  // as in torch.nn.utils.clip_grad_norm_
-  const auto factor =
-      static_cast<float>(std::min(1.0, plan_.traffic.clip_norm / (std::sqrt(squares) + eps)));
+  const auto factor = static_cast<float>(clip_factor(squares, plan_.traffic.clip_norm));
   servers_.send_clip(factor);
   return factor;
 }

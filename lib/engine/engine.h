@@ -39,6 +39,12 @@ class Engine {
   // Brings the weights that these passes need up to date, for a step or else for evaluation.
   void fetch(std::span<const Batch> passes, int64_t step = 0);
 
+  const Graph& graph() const { return graph_; }
+  const Plan& plan() const { return plan_; }
+  Rule rule() const { return rule_; }
+  Group& workers() { return workers_; }
+  // Null for a parameter of which nothing is held here.
+  Holding* holding(int parameter) { return holdings_[parameter].get(); }
   Replica& replica() { return replica_; }
   ServerClient& servers() { return servers_; }
   void on_gradient(int parameter) { buckets_.on_gradient(parameter); }

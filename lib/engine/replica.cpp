@@ -17,19 +17,24 @@ Replica::Replica(const Graph& graph, const Plan& plan)
   }
 
   // Gradients that go in buckets come first, in the order of backward, so that buckets have no
-  // gaps.
-  std::vector<int> order = plan.replicated_dense(graph.parameters);
-  std::erase_if(order, [&](int index) { return plan.traffic.factorises(graph.parameters[index]); });
-  for (int index = 0; index < std::ssize(graph.parameters); ++index) {
-    if (!tables_[index] && std::ranges::count(order, index) == 0) order.push_back(index);
+  // gaps. Then come the other trained ones, the frozen ones and the buffers.
+  const auto rank_of = [&](int index) {
+    const Parameter& parameter = graph.parameters[index];
+    if (!parameter.is_trained()) return parameter.kind == Parameter::Kind::buffer ? 3 : 2;
+    const bool is_replicated = plan.placements[index].kind == Placement::Kind::replicated;
+    return is_replicated && !plan.traffic.factorises(parameter) ? 0 : 1;
+  };
+  for (int index = static_cast<int>(tables_.size()) - 1; index >= 0; --index) {
+    if (!tables_[index]) order_.push_back(index);
   }
+  std::ranges::stable_sort(order_, {}, rank_of);
   constexpr int64_t alignment = 16;  // floats in a cache line
   int64_t total = 0;
-  for (const int index : order) total += round_up(graph.parameters[index].size(), alignment);
+  for (const int index : order_) total += round_up(graph.parameters[index].size(), alignment);
   weights_ = Mapping::zeros(total * int64_t{sizeof(float)});
   gradients_ = Mapping::zeros(total * int64_t{sizeof(float)});
   int64_t offset = 0;
-  for (const int index : order) {
+  for (const int index : order_) {
     const Range range{offset, offset + graph.parameters[index].size()};
     views_[index] = {range.of(weights_.as<float>()), range.of(gradients_.as<float>())};
     offset = round_up(range.end, alignment);

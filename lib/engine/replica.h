@@ -23,6 +23,11 @@ class Replica {
 
   std::span<const ParameterView> views() const { return views_; }
 
+  // The dense parameters lie in one block, in this order; and so do their gradients.
+  std::span<const int> order() const { return order_; }
+  std::span<float> all_weights() { return weights_.as<float>(); }
+  std::span<float> all_gradients() { return gradients_.as<float>(); }
+
   std::span<float> weights(Piece piece);
   std::span<float> gradients(Piece piece);
   std::span<const int64_t> rows(Piece piece) const;
@@ -43,6 +48,7 @@ class Replica {
   std::span<float> dense_part(Piece piece, std::span<float> whole) const;
 
   const Graph& graph_;
+  std::vector<int> order_;
   Mapping weights_;
   Mapping gradients_;
   std::vector<ParameterView> views_;

@@ -22,6 +22,12 @@ int64_t Graph::trained_size() const {
   return total;
 }
 
+int64_t Graph::widest_value() const {
+  int64_t widest = 1;
+  for (const Node& node : nodes) widest = std::max(widest, element_count(node.shape));
+  return widest;
+}
+
 bool Graph::trains(const Operation& operation) const {
   return std::ranges::any_of(parameters_of(operation),
                              [&](int index) { return parameters[index].is_trained(); });

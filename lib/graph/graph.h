@@ -106,6 +106,8 @@ struct Graph {
   std::vector<Node> nodes{};
 
   int64_t trained_size() const;
+  // The most floats that a node has for one sample.
+  int64_t widest_value() const;
   bool trains(const Operation& operation) const;
   bool is_frozen(const op::BatchNorm& norm) const {
     return parameters[norm.weight].frozen && parameters[norm.bias].frozen;

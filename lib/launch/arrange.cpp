@@ -6,6 +6,7 @@
 #include "core/log.h"
 #include "core/string_index.h"
 #include "core/text.h"
+#include "launch/devices.h"
 #include "launch/fit.h"
 #include "launch/measure.h"
 
@@ -33,8 +34,10 @@ std::vector<Duty> share_cores(std::span<const Member> members) {
   return duties;
 }
 
-// Nodes that nothing says a count for divide what is left of `cluster.workers`, or take one a core.
-void count_workers(Crew& crew, const ClusterSettings& given, std::vector<Duty>& duties) {
+// Nodes that nothing says a count for divide what is left of `cluster.workers`, or take one a core
+// or GPU.
+void count_workers(const Settings& settings, Crew& crew, const ClusterSettings& given,
+                   std::vector<Duty>& duties) {
   std::vector<std::optional<int64_t>> counts;
   int64_t left = given.workers.value_or(0);
   for (const Member& member : crew.members()) {
@@ -44,14 +47,16 @@ void count_workers(Crew& crew, const ClusterSettings& given, std::vector<Duty>& 
                                                        : 0)
                 .value_or(0);
   }
-  const int64_t open = std::ranges::count(counts, std::optional<int64_t>());
+  const int64_t open = std::ranges::count(counts, false, &std::optional<int64_t>::has_value);
   int64_t total = 0;
   for (int64_t node = 0, seen = 0; node < std::ssize(counts); ++node) {
-    const int64_t by_cores =
-        crew.members()[node].info.cores / duties[node].shares / given.threads.value_or(1);
+    const NodeInfo& info = crew.members()[node].info;
+    const int64_t suited =
+        (settings.uses_gpus() ? gpus_of(settings, info) : info.cores / given.threads.value_or(1)) /
+        duties[node].shares;
     if (!counts[node])
       counts[node] =
-          std::max<int64_t>(1, given.workers ? Range{0, left}.part(seen++, open).size() : by_cores);
+          std::max<int64_t>(1, given.workers ? Range{0, left}.part(seen++, open).size() : suited);
     duties[node].workers = {total, total + counts[node].value_or(0)};
     total = duties[node].workers.end;
   }
@@ -114,10 +119,10 @@ std::vector<HostLoad> loads_of(const Job& job, const Estimate& estimate,
 
 }  // namespace
 
-Machine machine_of(Crew& crew, bool gloo) {
+Machine machine_of(Crew& crew, const Settings& settings) {
   const Cores cores = Cores::detect();
-  Machine machine = this_machine(cores, gloo);
-  if (crew.is_alone()) return machine;
+  Machine machine = this_machine(cores, settings.cluster.uses_gloo());
+  if (crew.is_alone()) return with_gpus(machine, settings, crew.nodes());
   std::map<std::string, std::map<std::string, int64_t>>
       hosts;  // the cores of each set that their nodes have
   for (const Member& member : crew.members()) {
@@ -133,7 +138,7 @@ Machine machine_of(Crew& crew, bool gloo) {
   machine.cores_per_host /= machine.hosts;
   machine.network = crew.network();
   machine.network.latency_us += this_machine(cores, /*gloo=*/true).local.latency_us;  // Gloo's own
-  return machine;
+  return with_gpus(machine, settings, crew.nodes());
 }
 
 Arrangement arrange(Job& job, Crew& crew, const ClusterSettings& given, const Checkpoint* resumed) {
@@ -147,14 +152,14 @@ Arrangement arrange(Job& job, Crew& crew, const ClusterSettings& given, const Ch
   job.settings.cluster.threads = given.threads;
   job.hosts = {};
   if (!crew.is_alone() || members[0].workers) {
-    count_workers(crew, given, duties);
+    count_workers(job.settings, crew, given, duties);
     for (size_t node = 0; node < members.size(); ++node)
       job.hosts.of_workers.resize(duties[node].workers.end, hosts[node]);
     for (const size_t node : serving) job.hosts.for_servers.push_back(hosts[node]);
     job.hosts.has_server_tasks = has_server_tasks;
     job.settings.cluster.workers = duties.back().workers.end;
   }
-  const Machine machine = machine_of(crew, given.uses_gloo());
+  const Machine machine = machine_of(crew, job.settings);
   const Estimate estimate = fit(job, machine, resumed);
 
   if (crew.is_alone()) duties[0].workers = {0, job.plan.workers};

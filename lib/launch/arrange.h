@@ -14,7 +14,7 @@ struct Arrangement {
 };
 
 // The hardware of a crew, as the cost model sees it.
-Machine machine_of(Crew& crew, bool gloo);
+Machine machine_of(Crew& crew, const Settings& settings);
 
 // Gives each node its ranks, and the job its plan. `given` are the user's own cluster settings.
 Arrangement arrange(Job& job, Crew& crew, const ClusterSettings& given, const Checkpoint* resumed);

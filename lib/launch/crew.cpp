@@ -248,4 +248,10 @@ void Crew::dismiss(int status, const std::string& message) {
   }
 }
 
+std::vector<NodeInfo> Crew::nodes() const {
+  std::vector<NodeInfo> infos;
+  for (const Member& member : members_) infos.push_back(member.info);
+  return infos;
+}
+
 }  // namespace disttrain

@@ -23,6 +23,7 @@ class Crew {
   Crew(Seat seat, Settings settings);
 
   std::vector<Member>& members() { return members_; }
+  std::vector<NodeInfo> nodes() const;
   std::span<Member> others() { return std::span(members_).subspan(1); }
   bool is_alone() const { return members_.size() == 1; }
   const std::string& launcher() const { return seat_.launcher; }

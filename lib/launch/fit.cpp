@@ -6,6 +6,7 @@
 
 #include "core/row_index.h"
 #include "core/text.h"
+#include "plan/residence.h"
 
 namespace disttrain {
 namespace {
@@ -41,7 +42,8 @@ Workload workload_of(const Job& job) {
   Workload workload{.graph = job.graph,
                     .rows = job.batch_size,
                     .passes = job.settings.accumulation_steps,
-                    .state_count = state_count(job.settings.optimizer->rule())};
+                    .state_count = state_count(job.settings.optimizer->rule()),
+                    .is_on_gpus = job.settings.uses_gpus()};
   if (job.graph.signature.is_graph) {
     Batch batch;
     job.dataset->fill({.positions = {0, job.batch_size}}, batch);
@@ -106,13 +108,20 @@ Estimate fit(Job& job, const Machine& machine, const Checkpoint* resumed) {
     job.place(static_cast<int>(workers), threads, hosts);
     const CostModel model(workload, machine, threads, !given.uses_gloo());
     if (resumed != nullptr) keep_placements(job, resumed->state());
+    if (workload.is_on_gpus) {
+      const auto sharers = static_cast<double>(divide_up(workers, hosts * machine.gpus_per_host));
+      settle_on_gpus(workload,
+                     1e9 * given.gpu_state_gb.value_or(machine.gpu_memory_gb / 2) / sharers,
+                     job.plan);
+    }
     model.complete(job.plan);
     const Estimate estimate = model.estimate(job.plan);
     return std::pair(estimate, model.fits(estimate));
   };
   if (given.workers) return try_workers(*given.workers).first;
 
-  std::vector<int64_t> counts = splits_of(job, cores);
+  std::vector<int64_t> counts =
+      workload.is_on_gpus ? std::vector{machine.gpus_per_host} : splits_of(job, cores);
   for (int64_t& count : counts) count = std::clamp<int64_t>(count * hosts, 1, workload.rows);
   const auto cost = [&](int64_t workers) {
     const auto [estimate, fits] = try_workers(workers);
@@ -132,6 +141,15 @@ void check_memory(const Estimate& estimate, const HostLoad& load) {
       others > 1 ? ", and " + human_bytes(others) + " for servers or the evaluator" : "");
 }
 
+std::string describe_residence(const Job& job) {
+  if (job.plan.is_resident) return "weights and optimizer state stay on the GPU";
+  if (job.plan.servers > 0) return "weights and gradients cross to the servers at each step";
+  return fmt::format("gradients cross to the host at each step, {}",
+                     job.plan.traffic.compression != Compression::none
+                         ? "which compresses them"
+                         : "since weights and optimizer state exceed cluster.gpu_state_gb");
+}
+
 Json describe_plan(const Job& job, const Estimate& estimate) {
   Json parameters = Json::array();
   for (size_t index = 0; index < job.graph.parameters.size(); ++index) {
@@ -142,19 +160,25 @@ Json describe_plan(const Job& job, const Estimate& estimate) {
                           {"placement", job.plan.placements[index].describe()},
                           {"reason", job.plan.reasons[index]}});
   }
-  return {{"strategy", job.settings.strategy.type},
-          {"workers", job.plan.workers},
-          {"threads", job.settings.cluster.threads.value_or(1)},
-          {"servers", job.plan.servers},
-          {"bytes_per_step", estimate.bytes},
-          {"seconds_per_step", estimate.seconds()},
-          {"compute_seconds", estimate.compute_seconds},
-          {"communication_seconds", estimate.communication_seconds},
-          {"update_seconds", estimate.update_seconds},
-          {"worker_memory", estimate.worker_memory},
-          {"server_memory", estimate.server_memory()},
-          {"host_memory", estimate.host_memory},
-          {"parameters", parameters}};
+  Json plan{{"strategy", job.settings.strategy.type},
+            {"workers", job.plan.workers},
+            {"threads", job.settings.cluster.threads.value_or(1)},
+            {"servers", job.plan.servers},
+            {"bytes_per_step", estimate.bytes},
+            {"seconds_per_step", estimate.seconds()},
+            {"compute_seconds", estimate.compute_seconds},
+            {"communication_seconds", estimate.communication_seconds},
+            {"update_seconds", estimate.update_seconds},
+            {"worker_memory", estimate.worker_memory},
+            {"server_memory", estimate.server_memory()},
+            {"host_memory", estimate.host_memory},
+            {"parameters", parameters}};
+  if (!job.settings.uses_gpus()) return plan;
+  plan["resident"] = job.plan.is_resident;
+  for (const char* key : {"bytes_per_step", "seconds_per_step", "compute_seconds",
+                          "communication_seconds", "update_seconds"})
+    plan[key] = nullptr;  // the cost model knows only CPUs
+  return plan;
 }
 
 }  // namespace disttrain

@@ -9,7 +9,6 @@
 #include "launch/attempt.h"
 #include "launch/claim.h"
 #include "launch/fit.h"
-#include "ops/executor.h"
 #include "report/progress_bar.h"
 #include "train/compatibility.h"
 #include "train/progress.h"
@@ -44,6 +43,12 @@ void print_header(const Job& job, Crew& crew, const Arrangement& arrangement) {
     const NodeInfo& own = crew.members()[0].info;
     log::info("node 0 runs {}, on {} of {}", arrangement.duties[0].describe(), own.address,
               own.name);
+  }
+  if (settings.uses_gpus()) {
+    log::info(
+        "device    {}; {}",
+        settings.device == Settings::Device::cuda ? crew.members()[0].info.gpus.name : "simulated",
+        describe_residence(job));
   }
   log::info("output    {}", settings.output.string());
   for (size_t index = 0; index < job.graph.parameters.size(); ++index) {
@@ -182,11 +187,6 @@ void check_requeue(const RunFolder& folder) {
 Launched launch(Job& job, Crew& crew, bool resuming) {
   Settings& settings = job.settings;
   if (job.trial_warmup == 0) check_requeue({settings.output});
-  if (settings.precision == Settings::Precision::bf16 && !multiplies_bf16()) {
-    throw InputError(
-        "precision: this processor lacks AVX512-BF16, so bf16 would be many times slower than "
-        "fp32");
-  }
   Attempts attempts(job, crew);
   if (settings.output.empty()) settings.output = new_run_folder(settings.model.type);
   const RunFolder folder{settings.output};

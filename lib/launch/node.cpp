@@ -11,8 +11,11 @@
 
 namespace disttrain {
 
+namespace gpu {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpus, count, memory_gb, name)
+}
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeInfo, index, role, name, host, address, cpus, cores,
-                                   memory_gb)
+                                   memory_gb, gpus)
 
 namespace {
 
@@ -37,9 +40,11 @@ std::string host_identity() {
 
 NodeInfo NodeInfo::here(const Seat& seat, const std::string& address) {
   const Cores own = Cores::detect();
-  return {seat.node,       seat.role,         host_name(),
-          host_identity(), address,           Checksum::of_text(fmt::to_string(own.physical)),
-          own.budget,      usable_memory_gb()};
+  return {seat.node,       seat.role,
+          host_name(),     host_identity(),
+          address,         Checksum::of_text(fmt::to_string(own.physical)),
+          own.budget,      usable_memory_gb(),
+          gpu::find_gpus()};
 }
 
 NodeInfo NodeInfo::from(const Json& fields) { return nlohmann::json(fields); }

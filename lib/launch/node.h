@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/json.h"
+#include "gpu/gpus.h"
 #include "launch/seat.h"
 
 namespace disttrain {
@@ -15,6 +16,7 @@ struct NodeInfo {
   std::string cpus{};     // the same for nodes that would share cores
   int64_t cores = 1;
   double memory_gb = 0;
+  gpu::Gpus gpus{};
 
   static NodeInfo here(const Seat& seat, const std::string& address);
   static NodeInfo from(const Json& fields);

@@ -73,6 +73,7 @@ Job job_from(const Json& orders, Catalogues catalogues) {
   job.plan.placements.clear();
   for (const Json& each : orders.at("placements"))
     job.plan.placements.push_back({each[0], each[1], each[2]});
+  job.plan.is_resident = orders.at("resident");
   job.restarts = orders.at("restarts");
   job.trial_warmup = orders.at("trial_warmup");
   return job;
@@ -211,6 +212,7 @@ Json common_orders(const Job& job, const fs::path& checkpoint, const Endpoint& r
               {"workers", plan.workers},
               {"hosts", Json::array({plan.hosts.of_workers, plan.hosts.for_servers,
                                      plan.hosts.has_server_tasks})},
+              {"resident", plan.is_resident},
               {"restarts", job.restarts},
               {"trial_warmup", job.trial_warmup},
               {"rendezvous", rendezvous.text()},

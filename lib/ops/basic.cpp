@@ -1,17 +1,5 @@
 // Operations without parameters.
 
-#include <ATen/ops/adaptive_avg_pool2d.h>
-#include <ATen/ops/add.h>
-#include <ATen/ops/avg_pool2d.h>
-#include <ATen/ops/gelu.h>
-#include <ATen/ops/leaky_relu.h>
-#include <ATen/ops/max_pool2d.h>
-#include <ATen/ops/mul.h>
-#include <ATen/ops/relu.h>
-#include <ATen/ops/sigmoid.h>
-#include <ATen/ops/silu.h>
-#include <ATen/ops/tanh.h>
-
 #include "core/row_copy.h"
 #include "ops/kernels/dropout.h"
 #include "ops/kernels/fields.h"
@@ -25,45 +13,6 @@ at::Tensor run(const op::Feed& operation, const Call& call) {
   const int64_t rows = call.pass.batch.rows();
   if (shape.size() == 1) return view_of(values, {rows, shape[0]});
   return view_of(values, {rows, shape[1], shape[2], shape[0]}).permute({0, 3, 1, 2});
-}
-
-at::Tensor run(const op::Relu& /*operation*/, const Call& call) {
-  return at::relu(call.operands[0]);
-}
-
-at::Tensor run(const op::Add& /*operation*/, const Call& call) {
-  return at::add(call.operands[0], call.operands[1]);
-}
-
-at::Tensor run(const op::Multiply& /*operation*/, const Call& call) {
-  return at::mul(call.operands[0], call.operands[1]);
-}
-
-at::Tensor run(const op::Flatten& /*operation*/, const Call& call) {
-  return call.operands[0].flatten(1);
-}
-
-at::Tensor run(const op::Activation& operation, const Call& call) {
-  using enum op::Activation::Kind;
-  const at::Tensor& x = call.operands[0];
-  if (operation.kind == sigmoid) return at::sigmoid(x);
-  if (operation.kind == tanh) return at::tanh(x);
-  if (operation.kind == gelu) return at::gelu(x);
-  return operation.kind == silu ? at::silu(x) : at::leaky_relu(x);
-}
-
-at::Tensor run(const op::Pool& operation, const Call& call) {
-  const auto [takes_max, kernel, stride, padding] = operation;
-  return takes_max ? at::max_pool2d(call.operands[0], {kernel, kernel}, {stride, stride},
-                                    {padding, padding})
-                   : at::avg_pool2d(call.operands[0], {kernel, kernel}, {stride, stride},
-                                    {padding, padding});
-}
-
-at::Tensor run(const op::AdaptivePool& /*operation*/, const Call& call) {
-  const Shape& shape = call.node.shape;
-  if (shape.size() == 1) return call.operands[0].mean({2, 3});
-  return at::adaptive_avg_pool2d(call.operands[0], {shape[1], shape[2]});
 }
 
 // Images lie channels-last, so their pixels are rows too.

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/simd.h"
+#include "ops/kernels/row_loss.h"
 #include "ops/tensors.h"
 
 // Exponentials and logarithms go through LibTorch, whose kernels are vectorised.
@@ -26,7 +27,6 @@ Tally squared_error(std::span<const float> outputs, std::span<const float> label
   return tally;
 }
 
-// `small` is exp(-|logit|), which cannot overflow, and `soft` is log1p(small).
 DISTTRAIN_VECTORIZED Tally sum_binary(std::span<const float> logits, const float* labels,
                                       const float* small, const float* soft, LossGradient wanted) {
   const float* weights = wanted.row_weights.data();
@@ -36,16 +36,13 @@ DISTTRAIN_VECTORIZED Tally sum_binary(std::span<const float> logits, const float
   int count = 0;
 #pragma omp simd reduction(+ : loss, correct, count)
   for (size_t row = 0; row < logits.size(); ++row) {
-    const float logit = logits[row];
-    const float label = labels[row];
-    const bool counts = !std::isnan(label);
-    const float target = label + wanted.smoothing * (0.5F - label);
-    const float term = weights[row] * (soft[row] + (logit > 0 ? logit : 0) - logit * target);
-    const float numerator = small[row];
-    const float slope =
-        wanted.scale * weights[row] * ((logit > 0 ? 1 : numerator) / (1 + numerator) - target);
+    const bool counts = !std::isnan(labels[row]);
+    const kernels::RowLoss own =
+        kernels::binary_loss(logits[row], small[row], soft[row], labels[row], wanted.smoothing);
+    const float term = weights[row] * own.loss;
+    const float slope = wanted.scale * weights[row] * own.slope;
     loss += counts ? term : 0;
-    correct += (logit > 0 ? 1.F : 0.F) == label ? 1 : 0;
+    correct += own.is_correct ? 1 : 0;
     count += counts ? 1 : 0;
     gradient[row] = counts ? slope : 0;
   }
@@ -66,7 +63,6 @@ DISTTRAIN_VECTORIZED Tally sum_multiclass(const float* log_chances, const float*
                                           std::span<const float> labels, int64_t classes,
                                           LossGradient wanted) {
   float* gradient = wanted.into.data();
-  const float floor = wanted.smoothing / static_cast<float>(classes);  // of every class's target
   Tally tally;
   for (int64_t row = 0; row < std::ssize(labels); ++row) {
     const int64_t start = row * classes;
@@ -74,18 +70,14 @@ DISTTRAIN_VECTORIZED Tally sum_multiclass(const float* log_chances, const float*
       if (gradient != nullptr) std::fill_n(gradient + start, classes, 0);
       continue;
     }
-    const int64_t truth = start + static_cast<int64_t>(labels[row]);
-    const float own = log_chances[truth];
-    int rivals = 0;  // the first of equal classes is the prediction
-    for (int64_t i = start; i < truth; ++i) rivals += log_chances[i] >= own ? 1 : 0;
-    for (int64_t i = truth; i < start + classes; ++i) rivals += log_chances[i] <= own ? 0 : 1;
-    float loss = -(1 - wanted.smoothing) * own;
-    for (int64_t i = start; floor > 0 && i < start + classes; ++i) loss -= floor * log_chances[i];
-    tally += {.loss = wanted.row_weights[row] * loss, .correct = rivals == 0 ? 1 : 0, .count = 1};
+    const kernels::ClassTarget target{classes, static_cast<int64_t>(labels[row]), wanted.smoothing};
+    const kernels::RowLoss own = kernels::class_loss(log_chances + start, target);
+    tally +=
+        {.loss = wanted.row_weights[row] * own.loss, .correct = own.is_correct ? 1 : 0, .count = 1};
     if (gradient == nullptr) continue;
     const float scale = wanted.scale * wanted.row_weights[row];
-    for (int64_t i = start; i < start + classes; ++i) gradient[i] = scale * (chances[i] - floor);
-    gradient[truth] -= scale * (1 - wanted.smoothing);
+    for (int64_t i = 0; i < classes; ++i)
+      gradient[start + i] = scale * kernels::class_slope(chances[start + i], i, target);
   }
   return tally;
 }

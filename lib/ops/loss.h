@@ -13,7 +13,7 @@ struct Tally {
   int64_t correct = 0;
   int64_t count = 0;
 
-  Tally& operator+=(const Tally& other) {
+  constexpr Tally& operator+=(const Tally& other) {
     loss += other.loss;
     correct += other.correct;
     count += other.count;

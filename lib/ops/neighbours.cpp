@@ -1,4 +1,5 @@
 // Operations over a graph's edges.
+#include "ops/aggregate.h"
 #include "ops/kernels/neighbour_sum.h"
 #include "ops/operations.h"
 
@@ -24,15 +25,10 @@ at::Tensor gather_nodes(const at::Tensor& own, int64_t node_count, Group& worker
   return all;
 }
 
-const Hop& hop_of(const Call& call) {
-  return call.pass.batch.hops[call.graph.signature.is_whole_graph() ? 0 : call.node.hops - 1];
-}
-
 }  // namespace
 
-// Backward is the same sum over the reversed edges.
 Fused run(const op::Aggregate& operation, const Call& call) {
-  const Hop& hop = hop_of(call);
+  const Hop& hop = call.pass.batch.hops[call.hop()];
   const bool whole = call.graph.signature.is_whole_graph();
   const auto spread = [&hop, whole, &workers = call.workers](const at::Tensor& own,
                                                              const Adjacency& edges, Range nodes,
@@ -42,17 +38,11 @@ Fused run(const op::Aggregate& operation, const Call& call) {
     kernels::neighbour_sum(edges, weights, nodes, data_of(all), own.size(1), data_of(out));
     return out;
   };
-  const EdgeWeights weights = operation.takes_mean ? hop.mean : hop.symmetric;
-  return {
-      spread(call.operands[0], hop.incoming, hop.targets, weights),
-      [=, &hop](const at::Tensor& gradient) {
-        return Tensors{spread(gradient, hop.outgoing, whole ? hop.targets : Range{0, hop.sources()},
-                              {weights.source, weights.target, weights.self})};
-      }};
+  return aggregate(operation, call, hop, spread);
 }
 
 at::Tensor run(const op::Targets& /*operation*/, const Call& call) {
-  return call.operands[0].narrow(0, 0, hop_of(call).targets.size());
+  return call.operands[0].narrow(0, 0, call.pass.batch.hops[call.hop()].targets.size());
 }
 
 }  // namespace disttrain

@@ -5,6 +5,8 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 
+#include "ops/kernels/channels.h"
+
 // Between LibTorch's tensors and plain memory. Our kernels read a tensor as {rows, channels}, so
 // images lie channels-last.
 namespace disttrain {
@@ -17,6 +19,8 @@ inline at::Tensor view_of(const float* data, at::IntArrayRef shape) {
 }
 
 inline float* data_of(const at::Tensor& tensor) { return static_cast<float*>(tensor.data_ptr()); }
+
+inline kernels::Extent extent_of(const at::Tensor& x) { return {x.numel() / x.size(1), x.size(1)}; }
 
 inline at::MemoryFormat layout_for(int64_t rank) {
   return rank == 4 ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous;

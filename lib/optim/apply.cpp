@@ -6,25 +6,6 @@
 namespace disttrain {
 namespace {
 
-// Calls body.operator()<rule>(), so that the choice is made outside the loops.
-template <class Body>
-void with_rule(Rule rule, const Body& body) {
-  switch (rule) {
-    case Rule::sgd:
-      return body.template operator()<Rule::sgd>();
-    case Rule::momentum:
-      return body.template operator()<Rule::momentum>();
-    case Rule::adam:
-      return body.template operator()<Rule::adam>();
-    case Rule::adagrad:
-      return body.template operator()<Rule::adagrad>();
-    case Rule::rmsprop:
-      return body.template operator()<Rule::rmsprop>();
-    case Rule::rmsprop_momentum:
-      return body.template operator()<Rule::rmsprop_momentum>();
-  }
-}
-
 template <Rule rule>
 void update_run(const Update& update, Range range, float* weights, const float* gradients,
                 float* state, int64_t stride) {

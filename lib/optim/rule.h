@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 
-// The update rules, as scalar functions that serve dense slices and table rows alike. They follow
-// torch.optim.
+#include "core/portable.h"
+
+// The update rules, as scalar functions that serve dense slices, table rows and GPUs alike. They
+// follow torch.optim.
 namespace disttrain {
 
 enum class Rule : int32_t { sgd, momentum, adam, adagrad, rmsprop, rmsprop_momentum };
@@ -45,8 +48,8 @@ struct Update {
 
 // `state` points at the weight's first state, and its second is `stride` further on.
 template <Rule rule>
-inline void update_weight(const Update& u, float& weight, float gradient, float* state,
-                          int64_t stride) {
+DISTTRAIN_PORTABLE inline void update_weight(const Update& u, float& weight, float gradient,
+                                             float* state, int64_t stride) {
   const float g = u.clip * gradient + u.decay * weight;
   if constexpr (rule == Rule::sgd) {
     weight -= u.lr * g;
@@ -68,6 +71,31 @@ inline void update_weight(const Update& u, float& weight, float gradient, float*
     }
     weight -= u.lr * step;
   }
+}
+
+// Calls body.operator()<rule>(), so that the choice is made outside the loops.
+template <class Body>
+constexpr void with_rule(Rule rule, const Body& body) {
+  switch (rule) {
+    case Rule::sgd:
+      return body.template operator()<Rule::sgd>();
+    case Rule::momentum:
+      return body.template operator()<Rule::momentum>();
+    case Rule::adam:
+      return body.template operator()<Rule::adam>();
+    case Rule::adagrad:
+      return body.template operator()<Rule::adagrad>();
+    case Rule::rmsprop:
+      return body.template operator()<Rule::rmsprop>();
+    case Rule::rmsprop_momentum:
+      return body.template operator()<Rule::rmsprop_momentum>();
+  }
+}
+
+// What brings a gradient with this sum of squares down to the norm `limit`.
+DISTTRAIN_PORTABLE inline double clip_factor(double squares, double limit) {
+  constexpr double eps = 1e-6;  // as in torch.nn.utils.clip_grad_norm_
+  return std::min(1.0, limit / (std::sqrt(squares) + eps));
 }
 
 }  // namespace disttrain

@@ -186,7 +186,8 @@ Estimate CostModel::estimate(const Plan& plan) const {
 
 void CostModel::add_memory(const Plan& plan, Estimate& estimate) const {
   const double workers = plan.workers;
-  double worker = computation_.activation_floats / workers / real(workload_.passes);
+  double worker =
+      workload_.is_on_gpus ? 0 : computation_.activation_floats / workers / real(workload_.passes);
   std::vector<double> servers(plan.servers);
   for (size_t index = 0; index < plan.placements.size(); ++index) {
     const Parameter& parameter = workload_.graph.parameters[index];

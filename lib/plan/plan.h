@@ -83,6 +83,9 @@ struct Plan {
 
   Hosts hosts{};
 
+  // Whether GPUs keep what their workers hold, and update it. Otherwise the hosts do.
+  bool is_resident = false;
+
   // Ranks are the workers, and then the servers.
   int host_of(int rank) const;
   // Whether there are several hosts, of which some have several workers.

@@ -14,6 +14,7 @@ struct Workload {
   int64_t edges = 0;                    // that an aggregation sums over
   std::vector<int64_t> sampled_rows{};  // before each aggregation, where neighbours are sampled
   int state_count = 0;                  // the optimizer's floats for each weight
+  bool is_on_gpus = false;
 
   // The mean number of a table's rows that one of `shares` equal shares of a batch touches.
   std::function<double(int table, int shares)> touched{};

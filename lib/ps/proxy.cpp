@@ -16,14 +16,7 @@ Proxy::Proxy(std::span<const Parameter> parameters, std::span<const Piece> piece
 void Proxy::merge_requests(std::span<MessageReader> workers, Message& request) {
   for (Merged& piece : pieces_) {
     if (!piece.is_table) continue;
-    std::vector<std::span<const int64_t>> lists;
-    int64_t total = 0;
-    for (MessageReader& worker : workers)
-      total += std::ssize(lists.emplace_back(piece.sum.read_rows(worker)));
-    piece.index.reset(total);
-    piece.slots.resize(workers.size());
-    for (size_t worker = 0; worker < workers.size(); ++worker)
-      piece.index.add(lists[worker], piece.slots[worker]);
+    merge_rows(workers, piece.row_count, piece.index, piece.slots);
     request.add(piece.index.distinct());
   }
 }

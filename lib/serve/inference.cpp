@@ -5,13 +5,12 @@
 #include <cmath>
 
 #include "core/log.h"
-#include "train/evaluate.h"
 
 namespace disttrain {
 
 // A table is read in place: its rows are the ids.
 Predictor::Predictor(const SavedModel& model)
-    : graph_(model.graph), executor_(model.graph, alone_, alone_) {
+    : model_(model), graph_(model.graph), executor_(model.graph, alone_, alone_) {
   // Chunks run side by side, each on one thread. A whole graph is one chunk.
   const int threads = graph_.signature.is_graph ? omp_get_num_procs() : 1;
   if (thread_local int prepared = 0; std::exchange(prepared, threads) != threads)
@@ -23,6 +22,7 @@ Predictor::Predictor(const SavedModel& model)
 }
 
 std::span<const float> Predictor::run(const Batch& batch) {
+  if (model_.settings.uses_gpus()) return from_gpu_ = model_.score_on_gpu(batch);
   for (size_t index = 0; index < views_.size(); ++index) {
     const Parameter& parameter = graph_.parameters[index];
     if (parameter.is_table()) views_[index].slots = batch.inputs[parameter.input].ids;
@@ -55,9 +55,8 @@ NewData::~NewData() {
 }
 
 Inferred infer(const SavedModel& model, const RawChunk& chunk, int64_t list_length) {
-  const int64_t at_once = model.graph.signature.is_graph
-                              ? chunk.samples
-                              : divide_up(rows_in_cache(model.graph), list_length);
+  const int64_t at_once =
+      model.graph.signature.is_graph ? chunk.samples : divide_up(model.rows_at_once(), list_length);
   Predictor predictor(model);
   Inferred all;
   Batch batch;

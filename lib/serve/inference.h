@@ -16,10 +16,12 @@ class Predictor {
   std::span<const float> run(const Batch& batch);
 
  private:
+  const SavedModel& model_;
   const Graph& graph_;
   Group alone_;
   Executor executor_;
   std::vector<ParameterView> views_;
+  std::vector<float> from_gpu_;
 };
 
 // The user's input, open for reading.

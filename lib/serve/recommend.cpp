@@ -10,7 +10,6 @@
 #include "serve/csv.h"
 #include "serve/inference.h"
 #include "serve/predict.h"
-#include "train/evaluate.h"
 
 namespace disttrain {
 namespace {
@@ -52,7 +51,7 @@ class Recommender {
   // Negated logits, and their items, ascending.
   std::vector<std::pair<float, int32_t>> best_for(Predictor& predictor, int64_t user) const {
     const std::span<const int32_t> seen = seen_.of(user);
-    const int64_t at_once = rows_in_cache(model_.graph);
+    const int64_t at_once = model_.rows_at_once();
     std::vector<std::pair<float, int32_t>> heap;
     Batch batch;
     batch.inputs.resize(2);

@@ -6,6 +6,7 @@
 
 #include "data/id_list.h"
 #include "data/samples.h"
+#include "engine/cpu_processor.h"
 #include "train/compatibility.h"
 #include "train/progress.h"
 
@@ -44,6 +45,24 @@ SavedModel::SavedModel(const Document& config, Catalogues catalogues, const std:
     config.fail(error.key, error.what());
   }
   pinned ? read_checkpoint(pinned->checkpoint) : map_model_file();
+  if (!settings.uses_gpus()) return;
+  on_gpu_ =
+      std::make_unique<LoneWorker>(settings, graph, [&](int parameter, const TensorRows& wanted) {
+        copy_rows({weights(parameter).data(), wanted.width}, wanted.memory, wanted.rows.count,
+                  wanted.width);
+        return true;
+      });
+}
+
+int64_t SavedModel::rows_at_once() const {
+  return on_gpu_ ? on_gpu_->processor->rows_at_once() : rows_in_cache(graph);
+}
+
+std::vector<float> SavedModel::score_on_gpu(const Batch& batch) const {
+  const std::scoped_lock turn(gpu_turn_);
+  on_gpu_->engine.fetch(std::span(&batch, 1));
+  const std::span<const float> outputs = on_gpu_->processor->score(batch);
+  return {outputs.begin(), outputs.end()};
 }
 
 void SavedModel::map_model_file() {

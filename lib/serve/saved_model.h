@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "core/mapping.h"
+#include "train/processors.h"
 #include "train/run_folder.h"
 #include "train/settings.h"
 
@@ -19,6 +21,12 @@ class SavedModel {
 
   // All of a parameter. The pages of a large table are read only as they are used.
   std::span<const float> weights(int parameter) const { return weights_[parameter]; }
+
+  // How many rows are best computed at once.
+  int64_t rows_at_once() const;
+
+  // If the settings use a GPU. Threads take turns at it.
+  std::vector<float> score_on_gpu(const Batch& batch) const;
 
   Words class_names() const { return disttrain::class_names(graph.signature, *fitted); }
   // A regression's output is (label - mean) / deviation.
@@ -37,6 +45,8 @@ class SavedModel {
 
   std::vector<Mapping> memory_;
   std::vector<std::span<const float>> weights_;
+  std::unique_ptr<LoneWorker> on_gpu_;
+  mutable std::mutex gpu_turn_;
 };
 
 }  // namespace disttrain

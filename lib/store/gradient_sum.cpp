@@ -26,7 +26,7 @@ void RowSum::reduce(std::span<MessageReader> workers) {
   parts_.clear();
   int64_t total = 0;
   for (MessageReader& worker : workers) {
-    const std::span<const int64_t> ids = read_rows(worker);
+    const std::span<const int64_t> ids = read_rows(worker, row_count_);
     parts_.push_back({ids, worker.array<float>(std::ssize(ids) * width_)});
     total += std::ssize(ids);
   }
@@ -41,12 +41,23 @@ void RowSum::reduce(std::span<MessageReader> workers) {
   parts_ = {{index_.distinct(), std::span(sums_).first(index_.distinct().size() * width_)}};
 }
 
-std::span<const int64_t> RowSum::read_rows(MessageReader& message) const {
+std::span<const int64_t> read_rows(MessageReader& message, int64_t row_count) {
   const std::span<const int64_t> ids = message.array<int64_t>();
-  if (std::ranges::any_of(ids, [&](int64_t id) { return id < 0 || id >= row_count_; })) {
+  if (std::ranges::any_of(ids, [&](int64_t id) { return id < 0 || id >= row_count; })) {
     throw Error("another rank named a row that the table does not have");
   }
   return ids;
+}
+
+void merge_rows(std::span<MessageReader> workers, int64_t row_count, RowIndex& index,
+                std::vector<std::vector<int64_t>>& places) {
+  std::vector<std::span<const int64_t>> lists;
+  int64_t total = 0;
+  for (MessageReader& worker : workers)
+    total += std::ssize(lists.emplace_back(read_rows(worker, row_count)));
+  index.reset(std::min(total, row_count));
+  places.resize(lists.size());
+  for (size_t worker = 0; worker < lists.size(); ++worker) index.add(lists[worker], places[worker]);
 }
 
 }  // namespace disttrain

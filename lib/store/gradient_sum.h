@@ -16,6 +16,14 @@ namespace disttrain {
 void sum_dense(std::span<MessageReader> workers, std::optional<HalfFormat> format,
                std::span<float> sum);
 
+// Reads a list of rows, and refuses any that a piece of `row_count` does not have.
+std::span<const int64_t> read_rows(MessageReader& message, int64_t row_count);
+
+// Reads such a list from each worker, and numbers all their rows in that order. `places` gets the
+// numbers of each worker's.
+void merge_rows(std::span<MessageReader> workers, int64_t row_count, RowIndex& index,
+                std::vector<std::vector<int64_t>>& places);
+
 // A table's gradient is a list of distinct rows, numbered within the piece, and then their values.
 class RowSum {
  public:
@@ -25,9 +33,6 @@ class RowSum {
   void reduce(std::span<MessageReader> workers);
   std::span<const int64_t> rows() const { return parts_[0].rows; }
   std::span<const float> values() const { return parts_[0].values; }
-
-  // Reads a list of rows, and refuses any that the piece does not have.
-  std::span<const int64_t> read_rows(MessageReader& message) const;
 
  private:
   struct Part {

@@ -77,7 +77,7 @@ class TableHolding : public Holding {
   }
 
   void answer(MessageReader& request, Message& reply) override {
-    const std::span<const int64_t> ids = sum_.read_rows(request);
+    const std::span<const int64_t> ids = read_rows(request, rows().count);
     answer_.resize(ids.size() * width_);
     fetch_rows({table_.data(), stride_, ids.data()}, {answer_.data(), width_}, std::ssize(ids),
                width_);

@@ -10,15 +10,15 @@ namespace {
 // Workers take whole chunks, which do not depend on how many they are. So the same weights give the
 // very same metrics on any cluster. A whole graph is one chunk, which all workers compute together.
 std::optional<Scores> score_pass(const Job& job, BatchRequest request, Engine& engine,
-                                 Executor& executor, Group& workers,
-                                 const std::function<bool()>& wants_stop,
+                                 Processor& processor, const std::function<bool()>& wants_stop,
                                  const OutputObserver& observe = {}) {
+  Group& workers = engine.workers();
   const Signature& signature = job.graph.signature;
   const int64_t size = job.dataset->size(request.split);
   const int64_t list_length = request.all_items ? 1 + signature.ranked_items : ranking_candidates;
   const bool together = signature.is_whole_graph();
   const int64_t chunk = together ? size
-                                 : divide_up(rows_in_cache(job.graph),
+                                 : divide_up(processor.rows_at_once(),
                                              signature.task == Task::ranking ? list_length : 1);
   if (together) {
     request.worker = workers.rank();
@@ -35,8 +35,7 @@ std::optional<Scores> score_pass(const Job& job, BatchRequest request, Engine& e
     request.positions = {start, std::min(size, start + chunk)};
     job.dataset->fill(request, batch);
     engine.fetch(std::span(&batch, 1));
-    const std::span<const float> outputs =
-        executor.forward({batch, engine.replica().begin_pass(0)});
+    const std::span<const float> outputs = processor.score(batch);
     metrics.add(outputs, batch.labels);
     if (observe) observe(outputs, batch.labels);
   }
@@ -46,22 +45,16 @@ std::optional<Scores> score_pass(const Job& job, BatchRequest request, Engine& e
 
 }  // namespace
 
-int64_t rows_in_cache(const Graph& graph) {
-  constexpr int64_t floats_in_cache = 1 << 17;
-  int64_t widest = 1;
-  for (const Node& node : graph.nodes) widest = std::max(widest, element_count(node.shape));
-  return std::max<int64_t>(floats_in_cache / widest, widest > floats_in_cache ? 8 : 32);
-}
-
-std::optional<Scores> evaluate(const Job& job, Split split, Engine& engine, Executor& executor,
-                               Group& workers, const std::function<bool()>& wants_stop,
+std::optional<Scores> evaluate(const Job& job, Split split, Engine& engine, Processor& processor,
+                               const std::function<bool()>& wants_stop,
                                const OutputObserver& observe) {
+  processor.prepare_to_score();
   engine.share_buffers();
   std::optional<Scores> scores =
-      score_pass(job, {.split = split}, engine, executor, workers, wants_stop, observe);
+      score_pass(job, {.split = split}, engine, processor, wants_stop, observe);
   if (!scores || job.graph.signature.ranked_items == 0) return scores;
   const std::optional<Scores> full =
-      score_pass(job, {.split = split, .all_items = true}, engine, executor, workers, wants_stop);
+      score_pass(job, {.split = split, .all_items = true}, engine, processor, wants_stop);
   if (!full) return std::nullopt;
   for (const auto& [name, value] : *full) {
     if (name.ends_with("@10")) scores->emplace_back("all_" + name, value);

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "train/compatibility.h"
 #include "train/evaluate.h"
+#include "train/processors.h"
 #include "train/progress.h"
 
 namespace disttrain {
@@ -65,11 +66,8 @@ std::optional<Scores> score_checkpoint(const Job& job, const Checkpoint& checkpo
 std::optional<Scores> score_weights(const Job& job, const RowSource& weights, Split split,
                                     const std::function<bool()>& wants_stop,
                                     const OutputObserver& observe) {
-  const Plan plan{.placements = std::vector<Placement>(job.graph.parameters.size())};
-  Groups alone;
-  Engine engine(job.graph, plan, {Rule::sgd, Random(0), true, weights}, alone);  // no state to load
-  Executor executor(job.graph, alone.workers, alone.workers);
-  return evaluate(job, split, engine, executor, alone.workers, wants_stop, observe);
+  LoneWorker alone(job.settings, job.graph, weights);
+  return evaluate(job, split, alone.engine, *alone.processor, wants_stop, observe);
 }
 
 void watch_run(const Job& job, const RunFolder& folder, Split split,

@@ -31,7 +31,9 @@ Json Progress::to_json() const {
           {"best_step", patience.best_step},
           {"best_value", patience.best},
           {"last_gain", patience.last_gain},
-          {"waited", patience.waited}};
+          {"waited", patience.waited},
+          {"loss_scale_doublings", loss_scale.doublings},
+          {"loss_scale_step", loss_scale.since_step}};
 }
 
 Progress Progress::of(const Checkpoint& checkpoint) {
@@ -51,7 +53,9 @@ Progress Progress::from(const Json& fields) {
           // The first checkpoints of format 1 lack these.
           .earlier_steps = fields.value("earlier_steps", int64_t{0}),
           .patience = {fields.value("best_step", int64_t{0}), fields.value("best_value", 0.0),
-                       fields.value("last_gain", 0.0), fields.value("waited", int64_t{0})}};
+                       fields.value("last_gain", 0.0), fields.value("waited", int64_t{0})},
+          .loss_scale = {fields.value("loss_scale_doublings", LossScale().doublings),
+                         fields.value("loss_scale_step", int64_t{0})}};
 }
 
 }  // namespace disttrain

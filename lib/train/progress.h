@@ -5,6 +5,7 @@
 #include "checkpoint/checkpoint.h"
 #include "core/json.h"
 #include "ops/loss.h"
+#include "optim/loss_scale.h"
 #include "ps/protocol.h"
 
 namespace disttrain {
@@ -31,6 +32,7 @@ struct Progress {
   Staleness staleness{};
   int64_t earlier_steps = 0;  // that the optimizer's state had seen before a warm start
   Patience patience{};
+  LossScale loss_scale{};
 
   double samples_per_second() const { return static_cast<double>(samples) / seconds; }
 

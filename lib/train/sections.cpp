@@ -49,9 +49,8 @@ void ClusterSettings::check() const {
 
 void ClusterSettings::declare(Options& options) {
   options.add("workers", workers,
-              "Worker processes, over all hosts. By default, one a physical core; under `auto`, "
-              "what the cost "
-              "model finds fastest.",
+              "Worker processes, over all hosts. By default, one a GPU or physical core; on cores "
+              "under `auto`, what the cost model finds fastest.",
               {.min = 1, .max = 4096});
   options.add("threads", threads, "Compute threads a worker. By default, its share of the cores.",
               {.min = 1, .max = 1024});
@@ -64,6 +63,10 @@ void ClusterSettings::declare(Options& options) {
   options.add("timeout_seconds", timeout_seconds,
               "A rank or host that shows no life for this long counts as lost.", at_least_one);
   options.add("evaluator", evaluator, "Scores each checkpoint in a process of its own.");
+  options.add("gpu_state_gb", gpu_state_gb,
+              "The most of a GPU's memory for weights and optimizer state. If they need more, the "
+              "host keeps them. By default, half.",
+              positive);
   options.add_list("hosts", hosts,
                    "Hosts to run on, this one among them, unless a launcher has started the job. A "
                    "bare name is a host's `address`.");
@@ -147,6 +150,10 @@ void LossSettings::declare(Options& options) {
                     "Multiplies the training loss of the classes named.", "CLASS", {.max = 1e9});
   options.add("balance_classes", balance_classes,
               "Weighs each class inversely to its share of the training part.");
+  options.add("scale", scale,
+              "For `fp16`, a fixed factor that keeps small gradients from vanishing. By default, "
+              "it adapts.",
+              {.min = 1, .max = 1 << 24});
 }
 
 }  // namespace disttrain

@@ -33,6 +33,7 @@ struct ClusterSettings : Configurable {
   int64_t max_restarts = 3;
   double timeout_seconds = 300;
   bool evaluator = false;
+  std::optional<double> gpu_state_gb;
 
   std::vector<HostSettings> hosts;
   fs::path resource_spec;
@@ -95,6 +96,7 @@ struct LossSettings : Configurable {
   double label_smoothing = 0;
   Named<double> class_weights;
   bool balance_classes = false;
+  std::optional<double> scale;
 
   void declare(Options& options) override;
 };

@@ -84,12 +84,15 @@ void Settings::declare(Options& options) {
       "warm_start", warm_start,
       "An earlier run, whose weights, optimizer state and preprocessing this one starts from.");
   options.add("seed", seed, "Fixes first weights, order, dropout, augmentation and negatives.");
-  options.add_choice("device", device, "Where to compute. This build has only the CPU.",
-                     {"auto", "cpu", "cuda"});
-  options.add_choice("precision", precision,
-                     "Of the operands of convolutions and wide layers in training. Weights, "
-                     "updates and scoring stay fp32.",
-                     {"fp32", "bf16"});
+  options.add_choice("device", device,
+                     "Where to compute. `auto` is the CPU. `simulated` runs the GPU's code on the "
+                     "CPU, slowly, to test it.",
+                     {"auto", "cpu", "cuda", "simulated"});
+  options.add_choice(
+      "precision", precision,
+      "Of convolutions and wide layers in training; `tf32` and `fp16` need a GPU. Weights, "
+      "updates and scoring stay fp32.",
+      {"fp32", "tf32", "bf16", "fp16"});
   options.add("cluster", cluster, "The processes that do the work.");
   options.add("checkpoint", checkpoint, "When to save. There is always a checkpoint at the end.");
   options.add("profile", profile, "Writes a timeline of all ranks, for Perfetto.");
@@ -99,7 +102,8 @@ void Settings::declare(Options& options) {
 void Settings::check() const {
   if (!warm_start.empty() && !model->weights.empty())
     throw OptionError("warm_start", "give this or model.weights, not both");
-  if (device == Device::cuda) throw OptionError("device", "this disttrain trains on the CPU only");
+  if (loss.scale && precision != Precision::fp16)
+    throw OptionError("loss.scale", "only the precision fp16 scales the loss");
 }
 
 }  // namespace disttrain

@@ -4,6 +4,7 @@
 
 #include "config/document.h"
 #include "data/reader.h"
+#include "engine/processor.h"
 #include "optim/optimizer.h"
 #include "optim/schedule.h"
 #include "plan/strategy.h"
@@ -19,14 +20,15 @@ struct Catalogues {
 
 // A whole config.
 struct Settings : Configurable {
-  enum class Device { automatic, cpu, cuda };
-  enum class Precision { fp32, bf16 };
+  enum class Device { automatic, cpu, cuda, simulated };
 
   explicit Settings(Catalogues known);
   static Settings read(const Document& document, Catalogues known);
 
   void declare(Options& options) override;
   void check() const override;
+
+  bool uses_gpus() const { return device == Device::cuda || device == Device::simulated; }
 
   Catalogues catalogues;
   Typed<Model> model;

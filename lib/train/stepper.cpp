@@ -27,20 +27,27 @@ void weigh_by_class(std::span<const float> class_weights, Batch& batch) {
 
 }  // namespace
 
-Stepper::Stepper(const Job& job, const Progress& start, Engine& engine, Executor& executor,
+Stepper::Stepper(const Job& job, const Progress& start, Engine& engine, Processor& processor,
                  Groups& groups)
-    : job_(job),
+    : loss_scale(start.loss_scale),
+      job_(job),
       start_(start),
       total_steps_(job.settings.epochs < start.epoch
                        ? start.step
                        : start.step + steps_left_in_epoch(start.position) +
                              (job.settings.epochs - start.epoch) * steps_left_in_epoch(0)),
       engine_(engine),
-      executor_(executor),
-      groups_(groups),
-      prefetcher_([this](int64_t index,
-                         std::vector<Batch>& passes) { fill(start_.step + 1 + index, passes); },
-                  prefetch_depth(job)) {}
+      processor_(processor),
+      groups_(groups) {
+  prefetch_from(start.step + 1);
+}
+
+void Stepper::prefetch_from(int64_t number) {
+  prefetcher_.reset();
+  prefetcher_ = std::make_unique<Prefetcher>(
+      [this, number](int64_t index, std::vector<Batch>& passes) { fill(number + index, passes); },
+      prefetch_depth(job_));
+}
 
 int64_t Stepper::steps_left_in_epoch(int64_t position) const {
   return divide_up(std::max<int64_t>(0, job_.epoch_size() - position), job_.batch_size);
@@ -67,7 +74,8 @@ BatchRequest Stepper::request_for(int64_t number) const {
   return {.positions = {position, position + size},
           .random = Random(job_.settings.seed)["data"][epoch],
           .worker = whole ? 0 : groups_.workers.rank(),
-          .workers = whole ? 1 : groups_.workers.size()};
+          .workers = whole ? 1 : groups_.workers.size(),
+          .leaves_pictures = processor_.takes_pictures()};
 }
 
 // The global batch is cut into passes before it is shared out, so a pass is the same on any
@@ -84,40 +92,85 @@ void Stepper::fill(int64_t number, std::vector<Batch>& passes) const {
   }
 }
 
-Tally Stepper::compute_gradients(int64_t number) {
+std::span<const Batch> Stepper::take_batches(int64_t number) {
   std::span<const Batch> passes;
   charge(&StepCosts::data, [&] {
     const Timeline::Span span(timeline(), "data");
     if (job_.plan.traffic.asynchronous) fill(number, claimed_);
-    passes = job_.plan.traffic.asynchronous ? claimed_ : prefetcher_.next();
-    engine_.fetch(passes, number);
+    passes = job_.plan.traffic.asynchronous ? claimed_ : prefetcher_->next();
+    if (processor_.queue() == nullptr) engine_.fetch(passes, number);
   });
-  // Every sample weighs the same in the global batch, whichever worker has it.
-  const float weight = 1 / static_cast<float>(request_for(number).positions.size());
-  Tally tally;
+  return passes;
+}
+
+StepTerms Stepper::terms_for(int64_t number) const {
+  const Settings& settings = job_.settings;
+  StepTerms terms{.random = Random(settings.seed)["step"][number],
+                  .batch_size = request_for(number).positions.size(),
+                  .smoothing = static_cast<float>(settings.loss.label_smoothing)};
+  if (settings.precision == Precision::fp16)
+    terms.loss_scale = static_cast<float>(settings.loss.scale.value_or(loss_scale.at(number)));
+  return terms;
+}
+
+// A step that overflowed is then taken again, so no batch is lost.
+bool Stepper::lower_loss_scale(int64_t number) {
+  return job_.settings.precision == Precision::fp16 && !job_.settings.loss.scale &&
+         loss_scale.lower(number);
+}
+
+Tally Stepper::compute_gradients(int64_t number) {
+  const std::span<const Batch> passes = take_batches(number);
+  StepOutcome outcome;
   charge(&StepCosts::compute, [&] {
-    for (int index = 0; index < std::ssize(passes); ++index) {
-      Pass pass{.batch = passes[index],
-                .parameters = engine_.replica().begin_pass(index),
-                .training = true,
-                .random = Random(job_.settings.seed)["step"][number],
-                .in_bf16 = job_.settings.precision == Settings::Precision::bf16};
-      if (passes.size() == 1)
-        pass.on_gradient = [this](int parameter) { engine_.on_gradient(parameter); };
-      std::optional<Timeline::Span> span(std::in_place, timeline(), "forward");
-      const std::span<const float> outputs = executor_.forward(pass);
-      output_gradient_.resize(outputs.size());
-      tally += compute_loss(job_.graph.signature, outputs, pass.batch.labels,
-                            {output_gradient_, weight, pass.batch.weights,
-                             static_cast<float>(job_.settings.loss.label_smoothing)});
-      span.emplace(timeline(), "backward");
-      executor_.backward(output_gradient_);
-      engine_.replica().end_pass(index);
-    }
+    do {
+      outcome = processor_.compute_gradients(passes, terms_for(number));
+    } while (outcome.overflowed && lower_loss_scale(number));
   });
+  if (outcome.overflowed) outcome.tally.loss = NAN;
   ++costs.steps;
-  costs.samples += tally.count;
-  return tally;
+  costs.samples += outcome.tally.count;
+  return outcome.tally;
+}
+
+// The workers wait for their devices and vote only at the end, a few times a second.
+void Stepper::run_queued(Range steps, const Vote& vote) {
+  constexpr double seconds_between_votes = 0.25;
+  const Stopwatch watch;
+  StepQueue& queue = *processor_.queue();
+  for (int64_t number = steps.begin; number < steps.end; ++number) {
+    const Timeline::Span whole(timeline(), "step", number);
+    const std::span<const Batch> passes = take_batches(number);
+    charge(&StepCosts::compute, [&] { queue.add(passes, terms_for(number), update_for(number)); });
+  }
+  std::vector<StepOutcome> own;
+  std::vector<MessageReader> all;
+  charge(&StepCosts::compute, [&] {
+    const Timeline::Span span(timeline(), "device");
+    own = queue.collect();
+    const double pace = watch.seconds() / static_cast<double>(steps.size());
+    all = groups_.workers.allgather(Message().add_value(vote).add_value(pace).add(own));
+  });
+  Vote wishes;
+  double slowest = 0;
+  verdicts_.resize(own.size());
+  for (MessageReader& worker : all) {
+    wishes += worker.value<Vote>();
+    slowest = std::max(slowest, worker.value<double>());
+    for (size_t index = 0; const StepOutcome& each : worker.array<StepOutcome>(steps.size()))
+      verdicts_[index++] += {each.tally, !each.overflowed && std::isfinite(each.tally.loss)};
+  }
+  queued_at_once_ = static_cast<int64_t>(
+      std::clamp<double>(seconds_between_votes / slowest, 1, StepQueue::capacity));
+
+  const int64_t applied = std::ranges::find(own, true, &StepOutcome::overflowed) - own.begin();
+  if (applied < steps.size() && lower_loss_scale(steps.begin + applied)) {
+    verdicts_.resize(applied);
+    prefetch_from(steps.begin + applied);
+  }
+  if (!verdicts_.empty()) verdicts_.back() += wishes;
+  costs.steps += applied;
+  for (int64_t index = 0; index < applied; ++index) costs.samples += own[index].tally.count;
 }
 
 double Stepper::rate_factor(int64_t number) const {
@@ -130,7 +183,14 @@ Update Stepper::update_for(int64_t number) const {
   return job_.settings.optimizer->update(start_.earlier_steps + number, rate_factor(number));
 }
 
-Vote Stepper::step(int64_t number, Vote vote) {
+Vote Stepper::step(int64_t number, int64_t limit, Vote vote) {
+  if (processor_.queue() != nullptr) {
+    while (verdicts_.empty())
+      run_queued({number, std::min(limit + 1, number + queued_at_once_)}, vote);
+    vote = verdicts_.front();
+    verdicts_.pop_front();
+    return vote;
+  }
   const Timeline::Span whole(timeline(), "step", number);
   vote.tally = compute_gradients(number);
   const Timeline::Span span(timeline(), "update");

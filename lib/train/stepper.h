@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "core/stopwatch.h"
@@ -24,7 +25,7 @@ struct StepCosts {
 // Does the work of training steps on one worker. Steps are numbered from 1 over the whole run.
 class Stepper {
  public:
-  Stepper(const Job& job, const Progress& start, Engine& engine, Executor& executor,
+  Stepper(const Job& job, const Progress& start, Engine& engine, Processor& processor,
           Groups& groups);
 
   // Of all epochs, which is the schedule's span.
@@ -34,8 +35,9 @@ class Stepper {
   // What the schedule multiplies this step's learning rate by.
   double rate_factor(int64_t number) const;
 
-  // A synchronous step. Returns all workers' votes together.
-  Vote step(int64_t number, Vote vote);
+  // A synchronous step. Returns all workers' votes together. A GPU may run on towards step `limit`
+  // meanwhile; wishes to save or stop then come back with the last step that it took.
+  Vote step(int64_t number, int64_t limit, Vote vote);
 
   // A stale step. Returns this worker's own vote.
   Vote step_alone(int64_t number);
@@ -53,11 +55,17 @@ class Stepper {
   }
 
   StepCosts costs;
+  LossScale loss_scale;
 
  private:
   BatchRequest request_for(int64_t number) const;
   void fill(int64_t number, std::vector<Batch>& passes) const;
+  void prefetch_from(int64_t number);
+  std::span<const Batch> take_batches(int64_t number);
+  StepTerms terms_for(int64_t number) const;
+  bool lower_loss_scale(int64_t number);
   Tally compute_gradients(int64_t number);
+  void run_queued(Range steps, const Vote& vote);
   Update update_for(int64_t number) const;
   Usage usage() const;
   Timeline* timeline() const { return groups_.workers.timeline; }
@@ -66,11 +74,12 @@ class Stepper {
   Progress start_;
   int64_t total_steps_;
   Engine& engine_;
-  Executor& executor_;
+  Processor& processor_;
   Groups& groups_;
-  std::vector<float> output_gradient_;
+  std::deque<Vote> verdicts_;  // of steps that a queue has taken ahead of the trainer
+  int64_t queued_at_once_ = 1;
   std::vector<Batch> claimed_;  // an asynchronous worker cannot know its next batch ahead
-  Prefetcher prefetcher_;
+  std::unique_ptr<Prefetcher> prefetcher_;
 };
 
 }  // namespace disttrain

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "train/evaluate.h"
 #include "train/metrics.h"
+#include "train/processors.h"
 
 namespace disttrain {
 
@@ -18,8 +19,8 @@ Trainer::Trainer(const Job& job, const Origin& origin, const Progress& start, in
       supervision_(std::move(supervision)),
       progress_(start),
       engine_(job.graph, job.plan, origin, groups),
-      executor_(job.graph, workers_, job.plan.traffic.local_batch_norm ? alone_ : workers_),
-      stepper_(job, progress_, engine_, executor_, groups),
+      processor_(make_processor(job.settings, engine_, job.settings.precision)),
+      stepper_(job, progress_, engine_, *processor_, groups),
       last_step_(std::min(stepper_.total_steps(),
                           job.settings.max_steps.value_or(stepper_.total_steps()))),
       saved_step_(progress_.step),
@@ -100,17 +101,17 @@ Vote Trainer::advance(int64_t limit) {
     progress_.tally = {};
   }
   const bool stale = job_.plan.traffic.is_stale();
-  int64_t last = std::min(
-      limit, progress_.step + (stale ? stepper_.steps_left_in_epoch(progress_.position) : 1));
-  const Vote verdict = stale ? stale_stretch(last) : stepper_.step(last, own_vote());
+  limit = std::min(limit, progress_.step + stepper_.steps_left_in_epoch(progress_.position));
+  int64_t last = stale ? limit : progress_.step + 1;
+  const Vote verdict = stale ? stale_stretch(last) : stepper_.step(last, limit, own_vote());
   if (!verdict.finite) {
     // The first rank to fail ends the job, so a save that is under way finishes first.
     if (recorder_) recorder_->wait_for_checkpoint();
     workers_.barrier();
     throw Error(
         "training diverged at step {}: the loss or a gradient is not finite. Try a lower "
-        "optimizer.lr",
-        last);
+        "optimizer.lr{}",
+        last, job_.settings.loss.scale ? " or loss.scale" : "");
   }
   const int64_t samples =
       std::min((last - progress_.step) * job_.batch_size, job_.epoch_size() - progress_.position);
@@ -118,6 +119,7 @@ Vote Trainer::advance(int64_t limit) {
   progress_.position += samples;
   progress_.samples += samples;
   progress_.tally += verdict.tally;
+  progress_.loss_scale = stepper_.loss_scale;
   progress_.seconds += watch.seconds();
   if (recorder_) {
     recorder_->on_step(progress_);
@@ -179,7 +181,7 @@ std::optional<Scores> Trainer::score(Split split) {
   supervision_.enter(Phase::evaluating);
   if (job_.dataset->size(split) == 0) return Scores{};
   const Timeline::Span span(workers_.timeline, "evaluate");
-  return evaluate(job_, split, engine_, executor_, workers_, supervision_.wants_stop);
+  return evaluate(job_, split, engine_, *processor_, supervision_.wants_stop);
 }
 
 bool Trainer::is_validation_scheduled() const {
@@ -228,7 +230,10 @@ bool Trainer::score_and_log() {
     recorder_->on_scores(progress_, Split::validation, *validation);
     if (saved_step_ == progress_.step) recorder_->rate_checkpoint(saved_step_, *validation);
   }
-  if (is_epoch_done() || is_done()) recorder_->on_weights(progress_, engine_.replica().views());
+  if (is_epoch_done() || is_done()) {
+    if (StepQueue* queue = processor_->queue()) queue->copy_dense_weights_back();
+    recorder_->on_weights(progress_, engine_.replica().views());
+  }
   recorder_->print_scores(progress_, validates);
   if (ran_out_of_patience_)
     log::info("Stopping early: no gain in {}", counted(progress_.patience.waited, "validation"));
@@ -267,6 +272,7 @@ void Trainer::save() {
   supervision_.enter(Phase::saving);
   const Timeline::Span span(workers_.timeline, "save");
   const Stopwatch watch;
+  if (StepQueue* queue = processor_->queue()) queue->copy_all_back();
   if (recorder_) recorder_->begin_checkpoint(progress_.step);
   workers_.barrier();
   const RunFolder folder{job_.settings.output};

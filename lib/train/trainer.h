@@ -50,8 +50,7 @@ class Trainer {
   Supervision supervision_;
   Progress progress_;
   Engine engine_;
-  Group alone_;
-  Executor executor_;
+  std::unique_ptr<Processor> processor_;
   Stepper stepper_;
   int64_t last_step_;
   int64_t saved_step_;

@@ -44,7 +44,7 @@ TEST_CASE("train: each model learns generated data from its own defaults") {
 TEST_CASE("train: a wrong config or option ends with status 2 before anything is made") {
   const Project project(small_ncf);
   for (const char* change :
-       {"epoch=1", "model=gcn", "model=resnet20", "device=cuda", "dataset.validation=1"}) {
+       {"epoch=1", "model=gcn", "model=resnet20", "precision=fp16", "dataset.validation=1"}) {
     const Outcome outcome = project.call(Project::train_words("run", {change}));
     CHECK(outcome.status == 2);
     check_contains(outcome.err, "error: config.json: --set ");

@@ -16,6 +16,7 @@ void check_family(const std::string& model, const std::string& dataset, int step
   Comparison comparison(config.c_str(), {more});
   comparison.check("sharded", 3, "shm");
   comparison.check("parallax", 2, "gloo");
+  comparison.check_gpus();
   if (steps > 1) comparison.check_resume(steps / 2, steps);
 }
 
@@ -90,7 +91,8 @@ void check_deep(const std::string& type, int size, const std::string& more = "se
   const std::string config =
       fmt::format(R"({{"model": "{}", "dataset": {}, "batch_size": 7, "max_steps": 1}})", type,
                   folder.dataset(size));
-  Comparison(config.c_str(), {more}).check("sharded", 2, "shm");
+  Comparison comparison(config.c_str(), {more});
+  comparison.check("sharded", 2, "shm");
   const Project project(config);
   project.train("parts", {more});
   CHECK(

@@ -169,7 +169,7 @@ void check_job(const Job& job, int64_t rows) {
 
   Group alone;
   Executor executor(job.graph, alone, alone);
-  const bool in_bf16 = job.settings.precision == Settings::Precision::bf16;
+  const bool in_bf16 = job.settings.precision == Precision::bf16;
   const Pass pass{.batch = batch, .parameters = views, .training = true, .in_bf16 = in_bf16};
   const std::span<const float> outputs = executor.forward(pass);
   std::vector<float> gradient(outputs.size());

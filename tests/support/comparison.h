@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tests/support/gpus.h"
 #include "tests/support/process.h"
 
 namespace disttrain::testing {
@@ -22,6 +23,7 @@ class Comparison {
     CAPTURE(strategy);
     CAPTURE(workers);
     CAPTURE(transport);
+    CAPTURE(more);
     const std::string run = std::to_string(++runs_);
     const Weights found =
         train(run, {"strategy=" + strategy, fmt::format("cluster.workers={}", workers),
@@ -47,6 +49,15 @@ class Comparison {
         for (const char* transport : {"shm", "gloo"}) check(strategy, workers, transport);
       }
     }
+    check_gpus();
+  }
+
+  // Resident on one worker and on several, and then by way of the hosts.
+  void check_gpus() {
+    check("allreduce", 1, "shm", on_gpu());
+    check("allreduce", 2, "gloo", on_gpu());
+    check("sharded", 3, "shm", on_gpu());
+    check("parallax", 2, "shm", on_gpu());
   }
 
   // A run that is stopped after `step` and resumed ends with the same bits.

@@ -1,7 +1,5 @@
 #include "ops/kernels/bags.h"
 
-#include <cmath>
-
 #include "core/simd.h"
 #include "ops/kernels/vector.h"
 
@@ -14,10 +12,7 @@ template <class Body>
 void for_each_block(Bags bags, const Body& body) {
   for (int64_t bag = 0; bag + 1 < std::ssize(bags.offsets); ++bag) {
     const Range own{bags.offsets[bag], bags.offsets[bag + 1]};
-    const auto count = static_cast<float>(std::max<int64_t>(own.size(), 1));
-    const float weight = bags.pooling == Pooling::sum
-                             ? 1
-                             : 1 / (bags.pooling == Pooling::mean ? count : std::sqrt(count));
+    const float weight = member_weight(bags.pooling, own.size());
     int64_t at = 0;
     if (vector_lanes() == 16) {
       for (; at + 16 <= bags.width; at += 16) body.template operator()<16>(bag, own, weight, at);

@@ -8,16 +8,11 @@ namespace {
 
 DISTTRAIN_VECTORIZED void dropout_rows(const float* x, std::span<const int64_t> samples,
                                        int64_t width, double rate, Random random, float* out) {
-  const auto threshold = static_cast<uint32_t>(rate * 0x1p32);
-  const auto scale = static_cast<float>(1 / (1 - rate));
+  const DropoutRate mask(rate);
   for (const int64_t sample : samples) {
-    const uint64_t key = random[sample].bits();
-    const auto start = static_cast<uint32_t>(key);
-    const auto step = static_cast<uint32_t>(key >> 32) | 1;
+    const Random own = random[sample];
 #pragma GCC ivdep
-    for (int64_t i = 0; i < width; ++i) {
-      out[i] = x[i] * (mix32(start + step * static_cast<uint32_t>(i)) < threshold ? 0 : scale);
-    }
+    for (int64_t i = 0; i < width; ++i) out[i] = x[i] * mask.factor(own, i);
     x += width;
     out += width;
   }

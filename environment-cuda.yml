@@ -1,0 +1,33 @@
+# environment.yml with CUDA, for DISTTRAIN_PRESET=cuda. It needs no GPU to build.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libtorch=2.10.0=cuda130_mkl*
+  - cuda-version=13.0
+  - cuda-nvcc
+  - cuda-libraries-dev
+  - cuda-nvtx-dev
+  - nccl
+  - gxx_linux-64=14
+  - cmake>=3.25
+  - ninja
+  - ccache
+  - cli11=2
+  - doctest=2
+  - fmt=12
+  - giflib=5
+  - libarchive=3
+  - libarrow>=21
+  - libparquet>=21
+  - libcrc32c=1
+  - libcurl=8
+  - libjpeg-turbo=3
+  - onnx=1.21 # has libonnx, which is not packaged alone for this LibTorch's Protocol Buffers
+  - libpng=1.6
+  - libutf8proc=2
+  - nlohmann_json=3.12
+  - openssl=3
+  - spdlog=1.17
+  - xxhash=0.8
+  - yaml-cpp=0.8

@@ -1,0 +1,81 @@
+#include "gpu/kernels/fields.h"
+
+#include "gpu/kernels/launch.h"
+#include "ops/kernels/bags.h"
+
+namespace disttrain::gpu {
+namespace {
+
+DISTTRAIN_PORTABLE Range ids_of(const Field& field, int64_t sample) {
+  if (field.offsets == nullptr) return {sample, sample + 1};
+  return {field.offsets[sample], field.offsets[sample + 1]};
+}
+
+DISTTRAIN_PORTABLE float weight_of(const Field& field, int64_t sample) {
+  if (field.offsets == nullptr) return 1;
+  return kernels::member_weight(field.pooling, ids_of(field, sample).size());
+}
+
+}  // namespace
+
+void look_up(const Device& device, std::span<const Field> fields, int64_t samples, int64_t width,
+             float* out) {
+  const Field* all = fields.data();
+  const int64_t count = std::ssize(fields);
+  for_each(device, samples * count * width, [=] DISTTRAIN_PORTABLE(int64_t index) {
+    const Field field = all[index / width % count];
+    const int64_t sample = index / width / count;
+    const float* column = field.rows + index % width;
+    const Range ids = ids_of(field, sample);
+    float sum = 0;
+    for (int64_t id = ids.begin; id < ids.end; ++id) sum += column[field.slots[id] * field.stride];
+    out[index] = weight_of(field, sample) * sum;
+  });
+}
+
+// Each row gathers from its users: were they to add to it, their order would vary from run to run.
+void add_row_gradients(const Device& device, std::span<const Field> fields, int64_t most_rows,
+                       int64_t width, const float* gradient) {
+  const Field* all = fields.data();
+  const int64_t count = std::ssize(fields);
+  for_each(device, count * most_rows * width, [=] DISTTRAIN_PORTABLE(int64_t index) {
+    const int64_t place = index / width / most_rows;
+    const int64_t row = index / width % most_rows;
+    const Field field = all[place];
+    if (field.gradients == nullptr || row >= field.row_count) return;
+    const float* column = gradient + place * width + index % width;
+    float sum = 0;
+    for (int32_t use = field.first_user[row], end = field.first_user[row + 1]; use < end; ++use) {
+      const int64_t sample = field.users[use];
+      sum += weight_of(field, sample) * column[sample * count * width];
+    }
+    field.gradients[row * field.stride + index % width] += sum;
+  });
+}
+
+void fold_fields(const Device& device, kernels::Fields extent, const float* x, float* sums,
+                 float* pairs) {
+  for_each(device, extent.rows * extent.width, [=] DISTTRAIN_PORTABLE(int64_t index) {
+    const float* column =
+        x + index / extent.width * extent.fields * extent.width + index % extent.width;
+    float sum = 0;
+    float products = 0;
+    for (int64_t field = 0; field < extent.fields; ++field) {
+      products += sum * column[field * extent.width];
+      sum += column[field * extent.width];
+    }
+    sums[index] = sum;
+    if (pairs != nullptr) pairs[index] = products;
+  });
+}
+
+void unfold_fields(const Device& device, kernels::Fields extent, const float* gradient,
+                   const float* x, const float* sums, float* x_gradient) {
+  const int64_t length = extent.fields * extent.width;
+  for_each(device, extent.rows * length, [=] DISTTRAIN_PORTABLE(int64_t index) {
+    const int64_t folded = index / length * extent.width + index % extent.width;
+    x_gradient[index] = gradient[folded] * (x == nullptr ? 1 : sums[folded] - x[index]);
+  });
+}
+
+}  // namespace disttrain::gpu

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <initializer_list>
+
+#include "gpu/kernels/launch.h"
+
+// A thread moves 16 bytes at a time where it can: with less, memory does not reach its speed.
+namespace disttrain::gpu {
+
+inline constexpr size_t pack_bytes = 16;
+
+template <int lanes>
+using Floats = std::array<float, lanes>;
+
+template <class T, int lanes>
+struct alignas(std::min(sizeof(T) * lanes, pack_bytes)) Pack {
+  std::array<T, lanes> values;
+};
+
+// From `at` on; or `otherwise` if there is no array.
+template <int lanes, class T>
+DISTTRAIN_PORTABLE Floats<lanes> load(const void* array, int64_t at, float otherwise = 0) {
+  Floats<lanes> loaded;
+  if (array == nullptr) {
+    for (int lane = 0; lane < lanes; ++lane) loaded[lane] = otherwise;
+    return loaded;
+  }
+  const auto pack = *reinterpret_cast<const Pack<T, lanes>*>(static_cast<const T*>(array) + at);
+  for (int lane = 0; lane < lanes; ++lane) loaded[lane] = static_cast<float>(pack.values[lane]);
+  return loaded;
+}
+
+template <int lanes, class T>
+DISTTRAIN_PORTABLE void store(const Floats<lanes>& values, void* array, int64_t at) {
+  Pack<T, lanes> pack;
+  for (int lane = 0; lane < lanes; ++lane) pack.values[lane] = static_cast<T>(values[lane]);
+  *reinterpret_cast<Pack<T, lanes>*>(static_cast<T*>(array) + at) = pack;
+}
+
+// Calls body.operator()<T, lanes>(), with whole packs if the rows of all these arrays allow them.
+template <class Body>
+void with_packs(Format format, int64_t width, std::initializer_list<const void*> arrays,
+                const Body& body) {
+  const bool are_aligned = std::ranges::all_of(arrays, [](const void* array) {
+    return reinterpret_cast<uintptr_t>(array) % pack_bytes == 0;
+  });
+  with_type(format, [&]<class T> {
+    constexpr int lanes = pack_bytes / sizeof(T);
+    are_aligned&& width % lanes == 0 ? body.template operator()<T, lanes>()
+                                     : body.template operator()<T, 1>();
+  });
+}
+
+}  // namespace disttrain::gpu

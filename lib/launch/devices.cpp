@@ -1,0 +1,47 @@
+#include "launch/devices.h"
+
+#include <algorithm>
+
+#include "ops/executor.h"
+
+namespace disttrain {
+
+void check_devices(const Settings& settings, std::span<const NodeInfo> nodes) {
+  for (const NodeInfo& node : nodes) {
+    if (!settings.uses_gpus() || node.role == Seat::Role::server || gpus_of(settings, node) > 0)
+      continue;
+    throw InputError("device: {}{}. Or train on the CPU, with --set device=cpu",
+                     nodes.size() > 1 ? "on " + node.title() + ", " : "", node.gpus.name);
+  }
+  if (settings.uses_gpus() || settings.precision == Precision::fp32) return;
+  if (settings.precision != Precision::bf16)
+    throw InputError("precision: tf32 and fp16 are for GPUs. The CPU has fp32 and bf16");
+  if (!multiplies_bf16()) {
+    throw InputError(
+        "precision: this processor lacks AVX512-BF16, so bf16 would be many times slower than "
+        "fp32");
+  }
+}
+
+int64_t gpus_of(const Settings& settings, const NodeInfo& node) {
+  if (settings.device == Settings::Device::cuda) return node.gpus.count;
+  return settings.uses_gpus() ? 1 : 0;
+}
+
+Machine with_gpus(Machine machine, const Settings& settings, std::span<const NodeInfo> nodes) {
+  if (!settings.uses_gpus()) return machine;
+  check_devices(settings, nodes);
+  int64_t total = 0;
+  machine.gpu_memory_gb = INFINITY;
+  for (const NodeInfo& node : nodes) {
+    if (node.role != Seat::Role::host && node.role != Seat::Role::worker) continue;
+    total += node.role == Seat::Role::worker ? 1 : gpus_of(settings, node);
+    machine.gpu_memory_gb =
+        std::min(machine.gpu_memory_gb,
+                 settings.device == Settings::Device::cuda ? node.gpus.memory_gb : node.memory_gb);
+  }
+  machine.gpus_per_host = divide_up(total, machine.hosts);
+  return machine;
+}
+
+}  // namespace disttrain
