@@ -1,6 +1,7 @@
 // Operations without dense parameters.
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
 
 #include "gpu/operations.h"
 #include "ops/aggregate.h"
@@ -50,6 +51,15 @@ at::Tensor run(const op::Concat& /*operation*/, const Call& call) {
   return at::cat(at::TensorList(call.operands.data(), call.operands.size()), 1);
 }
 
+// LibTorch 2.10's CUDA backward for channels-last averages ignores the padding, in silence.
+at::Tensor run(const op::Pool& operation, const Call& call) {
+  const int64_t border = operation.padding;
+  if (operation.takes_max || border == 0) return disttrain::run(operation, call);
+  const at::Tensor padded = at::constant_pad_nd(call.operands[0], {border, border, border, border});
+  return disttrain::run(op::Pool{false, operation.kernel, operation.stride},
+                        NodeCall{call.graph, call.node, {&padded, 1}});
+}
+
 // These two are where images become vectors, which are fp32.
 at::Tensor run(const op::Flatten& operation, const Call& call) {
   return as_type(disttrain::run(operation, call), at::kFloat);
@@ -72,7 +82,7 @@ Fused run(const op::Embedding& operation, const Call& call) {
       at::empty({rows, call.node.shape[0]}, options_for(call.device(), at::kFloat));
   look_up(call.device(), fields, rows, width, data_of(output));
   return {output, [=](const at::Tensor& gradient) {
-            add_row_gradients(call.device(), fields, call.step.most_rows, width, data_of(gradient));
+            add_row_gradients(call.device(), fields, call.step.most, width, data_of(gradient));
             return Tensors{};
           }};
 }

@@ -49,6 +49,9 @@ class Device {
   // After all recordings have been dropped.
   virtual void release_recordings() = 0;
 
+  // Whether most of its memory is taken.
+  virtual bool is_crowded() const { return false; }
+
   // Collective. The fastest link that these workers' devices allow.
   virtual std::unique_ptr<Link> link(Group& workers, bool is_on_one_host) const = 0;
 };

@@ -70,17 +70,19 @@ Step Network::make_room(std::span<TableUse> tables, Inbox& inbox) {
   int64_t floats = 0;
   for (size_t index = 0; index < tables.size(); ++index) {
     floats += tables[index].count * parameters[index].row_width();
-    most_rows_ = grown(most_rows_, tables[index].count);
+    most_.rows = grown(most_.rows, tables[index].count);
+    for (const std::span<const int64_t> ids : tables[index].slots)
+      most_.ids = grown(most_.ids, std::ssize(ids));
   }
   const int64_t room = grown(std::ssize(rows_.span()) / 2, floats);
   if (2 * room > std::ssize(rows_.span())) rows_ = {device, static_cast<size_t>(2 * room)};
   inbox.note(rows_.data());
   inbox.note(room);
-  inbox.note(most_rows_);
+  inbox.note(most_.rows);
+  inbox.note(most_.ids);
 
-  Step step{.rows = rows_.span().first(room),
-            .row_gradients = rows_.span().last(room),
-            .most_rows = most_rows_};
+  Step step{
+      .rows = rows_.span().first(room), .row_gradients = rows_.span().last(room), .most = most_};
   for (size_t index = 0, at = 0; index < tables.size(); ++index) {
     TableUse& table = tables[index];
     table.rows = step.rows.subspan(at).data();

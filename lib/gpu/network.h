@@ -17,7 +17,7 @@ struct Step {
   const Orders* orders = nullptr;
   std::span<float> rows{};           // room for all tables' distinct rows
   std::span<float> row_gradients{};  // and for their gradients, at the same places
-  int64_t most_rows = 0;             // of any one table
+  FieldBounds most{};
 };
 
 using OnGradient = std::function<void(int parameter)>;
@@ -74,7 +74,7 @@ class Network {
   std::array<std::shared_ptr<void>, 2> pins_;
   DeviceArray<Ledger> ledger_;
   DeviceArray<float> rows_;  // and then their gradients
-  int64_t most_rows_ = 0;
+  FieldBounds most_;
   PinnedMemory results_;
 };
 

@@ -50,6 +50,7 @@ Fused run(const op::BatchNorm& operation, const Call& call);
 
 at::Tensor run(const op::Feed& operation, const Call& call);
 at::Tensor run(const op::Concat& operation, const Call& call);
+at::Tensor run(const op::Pool& operation, const Call& call);
 at::Tensor run(const op::Flatten& operation, const Call& call);
 at::Tensor run(const op::AdaptivePool& operation, const Call& call);
 at::Tensor run(const op::Targets& operation, const Call& call);

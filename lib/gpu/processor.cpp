@@ -57,6 +57,7 @@ class GpuProcessor : public Processor, public StepQueue {
 
   void prepare_to_score() override {
     if (resident_) copy_all_back();
+    replayer_.make_room();
     has_weights_to_score_ = false;
   }
 

@@ -16,13 +16,21 @@ void Replayer::run(uint64_t shape, const Work& step) {
     if (!place->second) place->second = device_.record(step);
     return place->second();
   }
-  // Recordings hold a step's worth of memory, which this step may need.
-  if (std::ranges::any_of(recordings_, [](const auto& each) { return bool(each.second); })) {
-    device_.wait();
-    for (auto& [key, recording] : recordings_) recording = {};
-    device_.release_recordings();
-  }
+  drop_recordings();  // they hold a step's worth of memory, which this step may need
   step();
+}
+
+void Replayer::make_room() {
+  double crowded = device_.is_crowded() ? 1 : 0;
+  link_.workers.allreduce(std::span(&crowded, 1));
+  if (crowded > 0) drop_recordings();
+}
+
+void Replayer::drop_recordings() {
+  if (std::ranges::none_of(recordings_, [](const auto& each) { return bool(each.second); })) return;
+  device_.wait();
+  for (auto& [shapes, recording] : recordings_) recording = {};
+  device_.release_recordings();
 }
 
 }  // namespace disttrain::gpu

@@ -17,7 +17,12 @@ class Replayer {
   // `step` must hold by value all that it was told of this step, and all of that is in `shape`.
   void run(uint64_t shape, const Work& step);
 
+  // Collective. Where memory is short, frees that of the recordings for other work.
+  void make_room();
+
  private:
+  void drop_recordings();
+
   Device& device_;
   Link& link_;
   bool records_;

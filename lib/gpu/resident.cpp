@@ -112,7 +112,7 @@ Work Resident::post(std::span<const Batch> passes, const StepTerms& terms, const
 void Resident::run(const Step& step, const DenseSlice* slices, std::span<const TablePart> tables) {
   Link& link = network_.link();
   const Ledger* ledger = network_.ledger();
-  const int64_t most_floats = step.most_rows * widest_row_;
+  const int64_t most_floats = step.most.rows * widest_row_;
   if (sums_rows_) zero(device_, step.rows);
   gather_rows(device_, tables, most_floats);
   if (sums_rows_) link.start_sum(step.rows)();

@@ -1,7 +1,9 @@
 #include "plan/residence.h"
 
 namespace disttrain {
+namespace {
 
+// Of weights, dense gradients and optimizer state, on one GPU.
 double resident_bytes(const Workload& workload, const Plan& plan) {
   int64_t floats = 0;
   for (const Piece piece : plan.worker_pieces(0)) {
@@ -12,6 +14,8 @@ double resident_bytes(const Workload& workload, const Plan& plan) {
   }
   return static_cast<double>(floats * sizeof(float));
 }
+
+}  // namespace
 
 void settle_on_gpus(const Workload& workload, double room, Plan& plan) {
   if (plan.servers > 0 || plan.traffic.compression != Compression::none) return;

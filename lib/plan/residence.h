@@ -5,9 +5,6 @@
 
 namespace disttrain {
 
-// The bytes of weights, dense gradients and optimizer state that a resident plan puts on a GPU.
-double resident_bytes(const Workload& workload, const Plan& plan);
-
 // Makes the plan resident if it has no servers or compression, and can fit `room` bytes a worker.
 // It then also places what the strategy left open: replicated, or sharded as far as is needed.
 void settle_on_gpus(const Workload& workload, double room, Plan& plan);

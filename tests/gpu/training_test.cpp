@@ -22,7 +22,7 @@ constexpr const char* every_layer = R"({"model": {"type": "layers", "layers": [
     {"type": "batch_norm", "name": "n", "activation": "relu"}, "dropout",
     {"type": "conv", "name": "b", "channels": 4, "groups": 2, "activation": "relu"},
     {"type": "max_pool", "name": "m", "input": ["a", "b", "image"], "kernel": 3, "stride": 2, "padding": 1},
-    {"type": "avg_pool", "activation": "gelu"}, {"type": "flatten", "name": "f"},
+    {"type": "avg_pool", "kernel": 3, "stride": 1, "padding": 1}, {"type": "avg_pool", "activation": "gelu"}, {"type": "flatten", "name": "f"},
     {"type": "global_avg_pool", "input": "m", "activation": "silu"},
     {"type": "linear", "name": "gate", "width": 1, "activation": "sigmoid"},
     {"type": "multiply", "input": ["gate", "f"]}, {"type": "linear", "width": 400, "activation": "tanh"},
@@ -70,6 +70,13 @@ TEST_CASE("gpu: every kind of layer equals the CPU's whatever is frozen") {
     Comparison(every_layer, {fmt::format(R"(parameters={{"{}": {{"freeze": true}}}})", frozen)})
         .check("allreduce", 2, "shm", on_gpu());
   }
+}
+
+TEST_CASE("gpu: rows that most of a batch looks up equal the CPU's") {
+  Comparison(
+      R"({"model": "sentiment", "batch_size": 50, "max_steps": 5, "optimizer": {"type": "sgd", "lr": 0.5},
+    "dataset": {"type": "synthetic", "kind": "text", "samples": 120, "test_samples": 9, "length": 41, "categories": 30}})")
+      .check_gpus();
 }
 
 TEST_CASE("gpu: mixed placements and small buckets equal the CPU") {

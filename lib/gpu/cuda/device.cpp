@@ -86,6 +86,7 @@ class CudaDevice : public Device {
       // A stream that still captures would fail every later call, and hide this cause.
       cudaGraph_t unfinished = nullptr;
       ::cudaStreamEndCapture(stream_, &unfinished);
+      if (unfinished != nullptr) ::cudaGraphDestroy(unfinished);
       throw;
     }
     recording_->capture_end();
@@ -95,6 +96,13 @@ class CudaDevice : public Device {
   void release_recordings() override {
     pool_ = at::cuda::graph_pool_handle();  // one whose graphs are gone cannot be used again
     c10::cuda::CUDACachingAllocator::emptyCache();
+  }
+
+  bool is_crowded() const override {
+    size_t free = 0;
+    size_t total = 0;
+    check(::cudaMemGetInfo(&free, &total));
+    return free < total / 2;
   }
 
   // NCCL refuses two ranks on one GPU.

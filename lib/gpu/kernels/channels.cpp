@@ -9,11 +9,16 @@ namespace {
 
 using kernels::Extent;
 
+struct alignas(pack_bytes) Pair {
+  double first;
+  double second;
+};
+
 // Two sums for each channel, first over chunks of rows.
 struct Chunks {
   Extent extent;
   int64_t count = 0;
-  DeviceArray<double> sums{};  // {count, channels, 2}
+  DeviceArray<Pair> sums{};  // {count, channels}
 };
 
 template <int lanes>
@@ -28,26 +33,32 @@ template <class T, int lanes, class Read>
 Chunks sum_chunks(const Device& device, Extent extent, const Read& read) {
   using Sum = std::conditional_t<std::is_same_v<T, float>, double, float>;
   constexpr int64_t enough_threads = 1 << 16;
+  constexpr int rows_at_once = 4;  // so that enough loads are under way
   const int64_t packs = extent.channels / lanes;
   const int64_t count =
       std::clamp<int64_t>(divide_up(extent.rows, 16), 1, divide_up(enough_threads, packs));
-  Chunks chunks{extent, count, {device, static_cast<size_t>(2 * count * extent.channels)}};
-  double* out = chunks.sums.data();
+  Chunks chunks{extent, count, {device, static_cast<size_t>(count * extent.channels)}};
+  Pair* out = chunks.sums.data();
   for_each(device, count * packs, [=] DISTTRAIN_PORTABLE(int64_t index) {
     const int64_t channel = index % packs * lanes;
     std::array<Sum, lanes> first{};
     std::array<Sum, lanes> second{};
-    for (int64_t row = index / packs; row < extent.rows; row += count) {
-      const Terms<lanes> terms = read(row * extent.channels + channel, channel);
+    const auto add = [&](const Terms<lanes>& terms) {
       for (int lane = 0; lane < lanes; ++lane) {
         first[lane] += terms.first[lane];
         second[lane] += Sum{terms.first[lane]} * terms.factor[lane];
       }
+    };
+    int64_t row = index / packs;
+    for (; row + (rows_at_once - 1) * count < extent.rows; row += rows_at_once * count) {
+      std::array<Terms<lanes>, rows_at_once> some;
+      for (int i = 0; i < rows_at_once; ++i)
+        some[i] = read((row + i * count) * extent.channels + channel, channel);
+      for (const Terms<lanes>& terms : some) add(terms);
     }
-    for (int lane = 0; lane < lanes; ++lane) {
-      out[2 * (index * lanes + lane)] = first[lane];
-      out[2 * (index * lanes + lane) + 1] = second[lane];
-    }
+    for (; row < extent.rows; row += count) add(read(row * extent.channels + channel, channel));
+    for (int lane = 0; lane < lanes; ++lane)
+      out[index * lanes + lane] = {first[lane], second[lane]};
   });
   return chunks;
 }
@@ -59,14 +70,14 @@ void finish_sums(const Device& device, const Chunks& chunks, const SumAcross& ac
                  const Own& own, const All& all) {
   const int64_t channels = chunks.extent.channels;
   const auto rows = static_cast<double>(chunks.extent.rows);
-  const double* partial = chunks.sums.data();
+  const Pair* partial = chunks.sums.data();
   const DeviceArray<Sums> memory(device, across ? channels : 0);
   Sums* shared = across ? memory.data() : nullptr;
   sum_each(
       device, channels, chunks.count,
       [=] DISTTRAIN_PORTABLE(int64_t channel, int64_t chunk) {
-        const double* pair = partial + 2 * (chunk * channels + channel);
-        return Sums{pair[0], pair[1]};
+        const Pair pair = partial[chunk * channels + channel];
+        return Sums{pair.first, pair.second};
       },
       [=] DISTTRAIN_PORTABLE(int64_t channel, Sums sums) {
         sums.third = rows;

@@ -22,12 +22,18 @@ struct Field {
   const int32_t* users;
 };
 
+// What no field of a step exceeds.
+struct FieldBounds {
+  int64_t rows = 0;
+  int64_t ids = 0;
+};
+
 // `out` is {samples, fields.size(), width}.
 void look_up(const Device& device, std::span<const Field> fields, int64_t samples, int64_t width,
              float* out);
 
-// Adds to the rows' gradients. No field has more than `most_rows`.
-void add_row_gradients(const Device& device, std::span<const Field> fields, int64_t most_rows,
+// Adds to the rows' gradients.
+void add_row_gradients(const Device& device, std::span<const Field> fields, FieldBounds most,
                        int64_t width, const float* gradient);
 
 // As their namesakes for the CPU.
