@@ -174,7 +174,8 @@ target_link_libraries(disttrain PRIVATE disttrain_bench disttrain_models disttra
 include(GNUInstallDirs)
 set(shared ${CMAKE_INSTALL_DATADIR}/disttrain)
 set(schema ${PROJECT_BINARY_DIR}/disttrain.schema.json)
-set_target_properties(disttrain PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# A build's own path would end in padding, which the loader takes for the current folder.
+set_target_properties(disttrain PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS disttrain)
 install(CODE "execute_process(COMMAND [[$<TARGET_FILE:disttrain>]] schema OUTPUT_FILE [[${schema}]]
                               COMMAND_ERROR_IS_FATAL ANY)")

@@ -6,6 +6,7 @@
 #include "launch/devices.h"
 #include "launch/member.h"
 #include "models/catalogue.h"
+#include "table/folders.h"
 #include "train/run_folder.h"
 
 namespace disttrain {
@@ -58,7 +59,7 @@ int lead_or_serve(const Target& target, bool is_run,
 
   Crew crew(seat, settings);
   try {
-    check_devices(settings, crew.nodes());
+    check_devices(document, settings, crew.nodes());
     const int status = lead(document, crew);
     std::fflush(stdout);  // a launcher may end all tasks when the first has gone
     crew.dismiss(status);
@@ -71,14 +72,29 @@ int lead_or_serve(const Target& target, bool is_run,
 
 int join_command() { return serve_as_member(read_remote_seat(), std::nullopt, catalogues()); }
 
+std::vector<fs::path> spared_by(const Target& target, const std::string& input) {
+  std::vector<fs::path> spared = input.empty() ? std::vector<fs::path>() : expand(input);
+  if (!fs::is_directory(target.path)) return spared.emplace_back(target.path), spared;
+  const RunFolder folder{target.path};
+  std::ranges::copy(folder.contents(), std::back_inserter(spared));
+  // A run's config has absolute paths. A folder of data may well hold the run's outputs too.
+  const Json config = read_json(folder.config());
+  for (const Json& value : config.at("dataset")) {
+    if (!value.is_string() || !value.get<std::string>().starts_with('/')) continue;
+    std::ranges::copy_if(expand(value.get<std::string>()), std::back_inserter(spared),
+                         [](const fs::path& path) {
+                           std::error_code unreadable;
+                           return fs::is_regular_file(path, unreadable);
+                         });
+  }
+  return spared;
+}
+
 void write_results(const Target& target, const Json& results, const std::string& input) {
   if (target.json.empty()) return;
   std::fflush(stdout);
-  std::vector<fs::path> spared = fs::is_directory(target.path) ? RunFolder{target.path}.contents()
-                                                               : std::vector<fs::path>{target.path};
-  if (fs::is_regular_file(input)) spared.emplace_back(input);
-  const Output out(target.json, spared);
-  out.file().write(results.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  const Output out(target.json, spared_by(target, input));
+  out.file().write(to_text(results, 2) + "\n");
   out.finish();
 }
 

@@ -54,6 +54,9 @@ int list_command(bool with_options);
 // Shared by train and resume: runs the job and prints its closing summary.
 int train_and_report(const Document& document, Crew& crew, bool resume);
 
+// What no output of a command may replace: its config or run, the run's data, and its input.
+std::vector<fs::path> spared_by(const Target& target, const std::string& input = "");
+
 // Writes the run's own report.html.
 void write_report(const RunFolder& folder);
 

@@ -7,11 +7,10 @@
 #include "core/stopwatch.h"
 #include "core/text.h"
 #include "ops/executor.h"
-#include "train/evaluator.h"
-
 #include "report/table.h"
 #include "serve/diagnosis.h"
 #include "serve/score_file.h"
+#include "train/evaluator.h"
 
 namespace disttrain {
 namespace {

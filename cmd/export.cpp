@@ -11,7 +11,7 @@ int export_command(const Target& run, std::string format, const OnnxOptions& opt
   if (format != "onnx" && format != "safetensors")
     throw InputError("give --format onnx or --format safetensors");
   const SavedModel model(load_trained(run), catalogues(), run.checkpoint);
-  const Output out(run.output, model.folder.contents());
+  const Output out(run.output, spared_by(run));
   Words lines;
   if (format == "safetensors") {
     export_safetensors(model, out.file());

@@ -45,10 +45,13 @@ void print_plan(const Job& job, const Estimate& estimate, const Machine& machine
 int plan_command(const Target& config, const std::string& cluster_file) {
   Machine machine;
   if (!cluster_file.empty()) read_options(Document(cluster_file), machine);
-  Job job = Job::prepare(load_config(config.path, config.overrides), catalogues());
+  const Document document = load_config(config.path, config.overrides);
+  Job job = Job::prepare(document, catalogues());
   if (cluster_file.empty()) {
+    const std::array nodes{NodeInfo::here({}, loopback)};
+    check_devices(document, job.settings, nodes);
     machine = with_gpus(this_machine(Cores::detect(), job.settings.cluster.uses_gloo()),
-                        job.settings, std::array{NodeInfo::here({}, loopback)});
+                        job.settings, nodes);
   }
   print_remarks(job.data.remarks);
   const Estimate estimate = fit(job, machine);

@@ -10,9 +10,7 @@ namespace disttrain {
 int predict_command(const Target& run, const PredictOptions& options) {
   const Stopwatch watch;
   const SavedModel model(load_trained(run), catalogues(), run.checkpoint);
-  std::vector<fs::path> spared = model.folder.contents();
-  spared.emplace_back(options.input);
-  const Output out(run.output, spared);
+  const Output out(run.output, spared_by(run, options.input));
   const int64_t count =
       options.top_k > 0 ? recommend(model, options.input, options.kept, options.top_k, out.file())
                         : predict(model, options.input, options.kept, out.file());

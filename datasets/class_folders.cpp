@@ -1,12 +1,13 @@
 #include "datasets/class_folders.h"
 
 #include <algorithm>
-
 #include <array>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "image/decode.h"
 #include "table/files.h"
+#include "table/folders.h"
 #include "table/source_file.h"
 
 namespace disttrain {

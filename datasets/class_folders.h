@@ -14,6 +14,8 @@ struct ClassFolder {
   std::vector<fs::path> files;  // at any depth, in order
 
   std::string name() const { return path.filename(); }
+  // Of a table, and so no class.
+  bool is_partition() const { return name().find('=') != std::string::npos; }
 };
 
 // The folders under `root`, or under its train, val and test, training ones first. Files that are

@@ -9,6 +9,7 @@
 #include "features/fit.h"
 #include "features/labels.h"
 #include "features/validation.h"
+#include "table/folders.h"
 
 namespace disttrain {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "config/options.h"
 #include "core/text.h"
+#include "table/folders.h"
 #include "table/source_file.h"
 
 namespace disttrain {

@@ -5,6 +5,7 @@
 
 #include "datasets/catalogue.h"
 #include "datasets/image_reader.h"
+#include "table/folders.h"
 #include "table/source_file.h"
 
 namespace disttrain {

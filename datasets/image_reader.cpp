@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "data/id_list.h"
 #include "datasets/class_folders.h"
+#include "table/folders.h"
 
 namespace disttrain {
 
@@ -58,11 +60,7 @@ void ImageReader::parse(ArrayWriter& arrays, const Arrays* earlier) const {
     }
   }
   if (!untrained.empty()) arrays.warn("no training image has the classes " + list_some(untrained));
-  Words names;
-  for (int32_t number = 0; number < images.classes.size(); ++number)
-    names.push_back(excerpt(images.classes[number]));
-  arrays.note(
-      fmt::format("label     {} classes, {}", with_commas(std::ssize(names)), list_some(names, 8)));
+  arrays.note("label     " + describe_classes(images.classes));
   write_images(std::move(images), images_, holdout_, arrays, earlier);
 }
 

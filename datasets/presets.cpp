@@ -1,6 +1,7 @@
 // Published tables whose files have no header.
 #include "datasets/catalogue.h"
 #include "datasets/table_reader.h"
+#include "table/folders.h"
 
 namespace disttrain {
 namespace {
@@ -22,11 +23,9 @@ class CriteoReader : public TableReader {
     all.min_count = 10;
   }
 
-  // The test.txt beside it has no labels.
   std::vector<TableFile> locate(const fs::path& path, const std::string& key,
                                 std::vector<Remark>& remarks) const override {
-    const fs::path train = file_ending(path, "train.txt");
-    return TableReader::locate(train.empty() ? path : train, key, remarks);
+    return TableReader::locate(criteo_file(path), key, remarks);
   }
 };
 
@@ -64,6 +63,11 @@ class AdultReader : public TableReader {
 };
 
 }  // namespace
+
+fs::path criteo_file(const fs::path& path) {
+  const fs::path train = file_ending(path, "train.txt");
+  return train.empty() ? path : train;
+}
 
 std::unique_ptr<Reader> make_criteo_reader() { return std::make_unique<CriteoReader>(); }
 std::unique_ptr<Reader> make_adult_reader() { return std::make_unique<AdultReader>(); }

@@ -2,6 +2,8 @@
 
 #include "datasets/catalogue.h"
 #include "datasets/events.h"
+#include "table/folders.h"
+#include "table/source_file.h"
 
 namespace disttrain {
 namespace {
@@ -62,6 +64,7 @@ class RatingsReader : public Reader {
           name[0] != '.' && !found.empty() && !found[0].filename().string().starts_with(name);
       if (files.empty() && !found.empty() && !is_one_of_many) files = {{file_ending(path_, name)}};
     }
+    if (!files.empty()) refuse_namesakes(files[0].path);
     if (files.empty()) files = find_parts(path_, "path", remarks);
     if (std::erase_if(files, [](const TableFile& file) { return file.split == Split::test; }) > 0) {
       remarks.push_back({true,
@@ -71,6 +74,20 @@ class RatingsReader : public Reader {
     if (const fs::path& held = holdout_.validation.path; !held.empty())
       hold_out(files, find_tables(held, "validation"), Split::validation, "validation");
     return files;
+  }
+
+  // A published folder's other tables are about other things, but these may be more events.
+  void refuse_namesakes(const fs::path& chosen) const {
+    const auto is_ratings = [](const fs::path& path) {
+      return path.filename().string().starts_with("ratings");
+    };
+    for (const fs::path& other : entries_of(path_)) {
+      if (!is_ratings(chosen) || !is_ratings(other) ||
+          uncompressed_name(other) == uncompressed_name(chosen))
+        continue;
+      throw OptionError("path", "{} has both {} and {}: name one, or all with a glob",
+                        path_.string(), chosen.filename().string(), other.filename().string());
+    }
   }
 
   // A split's test items, and perhaps their negatives.

@@ -1,6 +1,5 @@
 // Users, or pairs of a user and an item, for a trained recommender.
 #include "core/random.h"
-#include "core/text.h"
 #include "data/id_list.h"
 #include "data/seen_items.h"
 #include "datasets/events.h"

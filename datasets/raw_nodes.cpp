@@ -1,5 +1,4 @@
 // Ids of nodes, for a trained model of a graph.
-#include "core/text.h"
 #include "data/holdout.h"
 #include "datasets/node_ids.h"
 #include "features/labels.h"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/text.h"
 #include "data/samples.h"
 #include "datasets/catalogue.h"
 #include "features/encode.h"
@@ -11,6 +10,11 @@
 #include "features/validation.h"
 
 namespace disttrain {
+namespace {
+
+constexpr const char* comma_mark = "decimal_comma";
+
+}  // namespace
 
 void TableReader::declare(Options& options) {
   declare_rows(options);
@@ -71,6 +75,7 @@ void TableReader::parse(ArrayWriter& arrays, const Arrays* earlier) const {
   signature.inputs = encode_features(
       table, fit_features(rows, features_of(table), columns.all(), arrays, earlier), arrays);
   write_signature(signature, arrays);
+  if (table.has_decimal_commas()) arrays.hints.emplace_back(comma_mark);
 }
 
 std::unique_ptr<Dataset> TableReader::open(const Arrays& arrays) const {
@@ -87,7 +92,9 @@ Table TableReader::read_raw(const std::vector<TableFile>& files, Words anchors,
         std::ranges::count(conventions_.columns, column_key(name), column_key) > 0)
       expectation.optional_name = column_key(name);
   }
-  return {files, conventions_, expectation, request.scratch.remarks()};
+  Conventions conventions = conventions_;
+  conventions.expects_comma = request.serving.has(comma_mark);
+  return {files, conventions, expectation, request.scratch.remarks()};
 }
 
 std::string TableReader::raw_label(const Table& table, const RawRequest& request) const {

@@ -46,4 +46,7 @@ class TableReader : public Reader {
   double shuffle_mb_ = 256;
 };
 
+// A folder's train.txt, since the test.txt beside it has no labels; or else the path itself.
+fs::path criteo_file(const fs::path& path);
+
 }  // namespace disttrain

@@ -29,7 +29,7 @@ class TextReader : public TableReader {
     std::vector<Remark> own;
     const std::vector<ClassFolder> folders =
         column_.empty() ? find_class_folders(path, is_document, own) : std::vector<ClassFolder>();
-    if (folders.empty() || folders[0].name().find('=') != std::string::npos)
+    if (folders.empty() || folders[0].is_partition())
       return TableReader::locate(path, key, remarks);
     std::ranges::copy(own, std::back_inserter(remarks));
     std::vector<TableFile> files;

@@ -4,17 +4,18 @@ namespace disttrain {
 namespace {
 
 // Wang et al., "Deep & Cross Network for Ad Click Predictions".
-class Dcn : public Model {
+class Dcn : public TowerModel {
  public:
+  Dcn() : TowerModel(16, {256, 256}) {}
+
   void declare_own(Options& options) override {
-    declare_embedding_dim(options, embedding_dim_);
-    tower_.declare(options);
+    TowerModel::declare_own(options);
     options.add("cross_layers", cross_layers_,
                 "Each raises the degree of the feature crosses by one.", {.min = 1, .max = 100});
   }
 
   Value build(const Scope& model) const override {
-    const Value first = embed_inputs(model, embedding_dim_);
+    const Value first = embed_inputs(model, embedding_dim);
     const Scope cross = model["cross"];
     Value x = first;
     for (int layer = 0; layer < cross_layers_; ++layer) {
@@ -23,15 +24,13 @@ class Dcn : public Model {
           name, x, {.width = 1, .bias = false, .initializer = Initializer::normal(0.01)});
       x = cross.add(cross.bias(name, cross.multiply(first, gain)), x);
     }
-    return model.linear("head", model.concat({x, tower_.build(model, first)}),
+    return model.linear("head", model.concat({x, tower.build(model, first)}),
                         {.width = model.signature().outputs});
   }
 
   Recipe recipe() const override { return click_recipe; }
 
  private:
-  int64_t embedding_dim_ = 16;
-  Tower tower_{{256, 256}};
   int64_t cross_layers_ = 3;
 };
 

@@ -4,12 +4,9 @@ namespace disttrain {
 namespace {
 
 // Guo et al., "DeepFM: A Factorization-Machine based Neural Network for CTR Prediction".
-class DeepFm : public Model {
+class DeepFm : public TowerModel {
  public:
-  void declare_own(Options& options) override {
-    declare_embedding_dim(options, embedding_dim_);
-    tower_.declare(options);
-  }
+  DeepFm() : TowerModel(16, {256, 256}) {}
 
   Value build(const Scope& model) const override {
     const int64_t outputs = model.signature().outputs;
@@ -18,8 +15,8 @@ class DeepFm : public Model {
     std::vector<Value> terms;
     if (!inputs.ids.empty()) {
       // A row has the embedding and then the first-order weights, so that one lookup serves both.
-      const std::vector<Value> rows = model.embeddings(inputs.ids, {embedding_dim_, outputs});
-      const Value pairs = model.fold(rows[0], embedding_dim_, {.pairs = true});
+      const std::vector<Value> rows = model.embeddings(inputs.ids, {embedding_dim, outputs});
+      const Value pairs = model.fold(rows[0], embedding_dim, {.pairs = true});
       embedded.push_back(rows[0]);
       terms.push_back(model.fold(rows[1], outputs));
       // One sum for all classes would cancel in the softmax, so each weighs the products in its own
@@ -30,16 +27,12 @@ class DeepFm : public Model {
     }
     for (const Value& x : inputs.dense)
       terms.push_back(model.linear("linear", x, {.width = outputs, .bias = false}));
-    terms.push_back(model.linear("head", tower_.build(model, inputs.beside_dense(model, embedded)),
+    terms.push_back(model.linear("head", tower.build(model, inputs.beside_dense(model, embedded)),
                                  {.width = outputs}));
     return sum(model, terms);
   }
 
   Recipe recipe() const override { return click_recipe; }
-
- private:
-  int64_t embedding_dim_ = 16;
-  Tower tower_{{256, 256}};
 };
 
 }  // namespace

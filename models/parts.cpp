@@ -60,6 +60,16 @@ void declare_embedding_dim(Options& options, int64_t& embedding_dim) {
   options.add("embedding_dim", embedding_dim, "The width that ids are embedded in.", layer_width);
 }
 
+void TowerModel::declare_own(Options& options) {
+  declare_embedding_dim(options, embedding_dim);
+  tower.declare(options);
+}
+
+Value TowerModel::build(const Scope& model) const {
+  const Value x = tower.build(model, embed_inputs(model, embedding_dim));
+  return model.linear("head", x, {.width = model.signature().outputs});
+}
+
 Value sum(const Scope& model, const std::vector<Value>& terms) {
   Value total = terms[0];
   for (const Value& term : std::span(terms).subspan(1)) total = model.add(total, term);

@@ -33,6 +33,22 @@ struct Tower {
 
 void declare_embedding_dim(Options& options, int64_t& embedding_dim);
 
+// A model that embeds its ids, and has a tower.
+class TowerModel : public Model {
+ public:
+  TowerModel(int64_t dim, std::vector<int64_t> hidden)
+      : embedding_dim(dim), tower{std::move(hidden)} {}
+
+  // All inputs through the tower, and then a head.
+  Value build(const Scope& model) const override;
+
+ protected:
+  void declare_own(Options& options) override;
+
+  int64_t embedding_dim;
+  Tower tower;
+};
+
 Value sum(const Scope& model, const std::vector<Value>& terms);
 
 Value feed_image(const Scope& model);

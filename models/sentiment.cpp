@@ -3,27 +3,19 @@
 namespace disttrain {
 namespace {
 
-class Sentiment : public Model {
+class Sentiment : public TowerModel {
  public:
-  void declare_own(Options& options) override {
-    declare_embedding_dim(options, embedding_dim_);
-    tower_.declare(options);
-  }
+  Sentiment() : TowerModel(16, {16}) {}
 
   Value build(const Scope& model) const override {
     if (std::ranges::none_of(model.signature().inputs, &Input::is_bag))
       throw InputError("it needs text");
-    const Value x = tower_.build(model, embed_inputs(model, embedding_dim_));
-    return model.linear("head", x, {.width = model.signature().outputs});
+    return TowerModel::build(model);
   }
 
   Recipe recipe() const override {
     return {.lr = 0.003, .epochs = 5, .patience = 3, .batch_size = 512};
   }
-
- private:
-  int64_t embedding_dim_ = 16;
-  Tower tower_{{16}};
 };
 
 }  // namespace

@@ -4,12 +4,9 @@ namespace disttrain {
 namespace {
 
 // Cheng et al., "Wide & Deep Learning for Recommender Systems". Crosses are in the wide part alone.
-class WideDeep : public Model {
+class WideDeep : public TowerModel {
  public:
-  void declare_own(Options& options) override {
-    declare_embedding_dim(options, embedding_dim_);
-    tower_.declare(options);
-  }
+  WideDeep() : TowerModel(8, {64, 32}) {}
 
   Value build(const Scope& model) const override {
     const int64_t outputs = model.signature().outputs;
@@ -18,7 +15,7 @@ class WideDeep : public Model {
     std::vector<Value> terms;
     if (!inputs.plain_ids.empty()) {
       // A row has the embedding and then the wide weights, so that one lookup serves both.
-      const std::vector<Value> rows = model.embeddings(inputs.plain_ids, {embedding_dim_, outputs});
+      const std::vector<Value> rows = model.embeddings(inputs.plain_ids, {embedding_dim, outputs});
       embedded.push_back(rows[0]);
       terms.push_back(model.fold(rows[1], outputs));
     }
@@ -26,16 +23,12 @@ class WideDeep : public Model {
       terms.push_back(model.fold(model.embeddings(inputs.crosses, {outputs})[0], outputs));
     for (const Value& x : inputs.dense)
       terms.push_back(model.linear("wide", x, {.width = outputs, .bias = false}));
-    terms.push_back(model.linear("head", tower_.build(model, inputs.beside_dense(model, embedded)),
+    terms.push_back(model.linear("head", tower.build(model, inputs.beside_dense(model, embedded)),
                                  {.width = outputs}));
     return sum(model, terms);
   }
 
   Recipe recipe() const override { return {.epochs = 5, .patience = 3}; }
-
- private:
-  int64_t embedding_dim_ = 8;
-  Tower tower_{{64, 32}};
 };
 
 }  // namespace

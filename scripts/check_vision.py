@@ -117,7 +117,9 @@ def pillow_pixels(path: Path) -> Tensor:
         upright = ImageOps.exif_transpose(image)
         if upright.mode.startswith("I"):  # which Pillow would clip to 255, not scale
             upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-        return torch.tensor(np.asarray(upright.convert("RGB"))).permute(2, 0, 1)
+        grey = Image.new("RGBA", upright.size, (128, 128, 128, 255))
+        shown = Image.alpha_composite(grey, upright.convert("RGBA"))
+        return torch.tensor(np.asarray(shown.convert("RGB"))).permute(2, 0, 1)
 
 
 def our_pixels(paths: list[Path], shape: torch.Size, folder: Path) -> Tensor:

@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "core/environment.h"
 #include "data/cache.h"
 #include "datasets/download/known.h"
 
@@ -41,10 +42,8 @@ class KnownReader : public Reader {
  private:
   fs::path fetched() const {
     const fs::path folder = cache_folder() / "downloads" / data_.type.name;
-    const char* mirror = std::getenv("DISTTRAIN_MIRROR");
-    fetch(
-        data_.files, folder,
-        mirror == nullptr || *mirror == '\0' ? "" : fmt::format("{}/{}", mirror, data_.type.name));
+    const std::string mirror = environment_variable("DISTTRAIN_MIRROR");
+    fetch(data_.files, folder, mirror.empty() ? "" : fmt::format("{}/{}", mirror, data_.type.name));
     return folder / data_.folder;
   }
 

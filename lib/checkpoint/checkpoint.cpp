@@ -30,18 +30,10 @@ int64_t read_overlap(const SafetensorsFile& file, Rows held, const TensorRows& w
   while ((held[begin] - rows.first) % rows.step != 0) ++begin;
   const int64_t total = divide_up(
       std::max<int64_t>(held.count_before(rows[rows.count - 1] + 1) - begin, 0), held_skip);
-  const int64_t chunk = divide_up(floats_per_read, width * held_skip);
-  std::vector<float> buffer;
-  for (int64_t done = 0; done < total; done += chunk) {
-    const int64_t count = std::min(chunk, total - done);
-    const int64_t start = begin + done * held_skip;
-    buffer.resize(((count - 1) * held_skip + 1) * width);
-    file.read(wanted.name, start * width, buffer);
-    copy_rows(
-        {buffer.data(), width * held_skip},
-        {wanted.memory[(held[start] - rows.first) / rows.step], wanted.memory.stride * wanted_skip},
-        count, width);
-  }
+  if (total == 0) return 0;
+  file.read_rows(
+      wanted.name, {begin, held_skip, total}, width,
+      {wanted.memory[(held[begin] - rows.first) / rows.step], wanted.memory.stride * wanted_skip});
   return total;
 }
 

@@ -54,7 +54,7 @@ Channel::~Channel() {
 }
 
 void Channel::send(const Json& head, std::string_view payload) {
-  const std::string text = head.dump(-1, ' ', false, Json::error_handler_t::replace);
+  const std::string text = to_text(head);
   const Frame frame{.head_size = static_cast<uint32_t>(text.size()),
                     .payload_size = static_cast<uint32_t>(payload.size())};
   const std::string bytes =

@@ -3,9 +3,9 @@
 #include <arpa/inet.h>
 #include <nss.h>
 
+#include <set>
 #include <torch/csrc/distributed/c10d/TCPStore.hpp>
 
-#include <set>
 #include "comm/gloo_transport.h"
 #include "comm/layered_transport.h"
 #include "comm/patience.h"

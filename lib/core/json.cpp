@@ -31,12 +31,16 @@ Json parse_json(std::string_view text, std::string_view origin) {
   }
 }
 
+std::string to_text(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
 Json read_json(const fs::path& path, int64_t size_limit) {
   return parse_json(read_text(path, size_limit), path.string());
 }
 
 void write_json(const fs::path& path, const Json& value) {
-  write_atomically(path, value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  write_atomically(path, to_text(value, 2) + "\n");
 }
 
 }  // namespace disttrain

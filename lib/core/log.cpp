@@ -9,16 +9,13 @@
 #include <cstdlib>
 #include <memory>
 
+#include "core/environment.h"
+
 namespace disttrain::log {
 namespace {
 
 constexpr const char* threshold_variable = "DISTTRAIN_LOG_LEVEL";
 constexpr const char* file_variable = "DISTTRAIN_LOG_FILE";
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 struct Loggers {
   spdlog::logger screen{"screen", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
@@ -27,9 +24,9 @@ struct Loggers {
 
   Loggers() {
     screen.set_pattern("%v");
-    if (const std::string_view given = variable(threshold_variable); !given.empty())
+    if (const std::string given = environment_variable(threshold_variable); !given.empty())
       least = static_cast<Level>(std::clamp(given[0] - '0', 0, 3));
-    open(std::string(variable(file_variable)));
+    open(environment_variable(file_variable));
   }
 
   // A log that cannot be written must not end a run.
@@ -85,10 +82,13 @@ void write(Level level, std::string_view message) {
                         message);
 }
 
-bool is_terminal() { return ::isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb"; }
+bool is_terminal() {
+  return ::isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb";
+}
 
 std::string paint(Colour colour, std::string_view text) {
-  if (text.empty() || !is_terminal() || !variable("NO_COLOR").empty()) return std::string(text);
+  if (text.empty() || !is_terminal() || !environment_variable("NO_COLOR").empty())
+    return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text);
 }
 

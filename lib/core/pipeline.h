@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 
 // Coarse work on all cores that the process may use. Unlike OpenMP's, these threads end with the
 // call, so none is left to catch a signal that the supervisor waits for.

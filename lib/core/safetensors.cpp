@@ -132,4 +132,16 @@ void SafetensorsFile::read(const std::string& name, int64_t first, std::span<flo
         /*add=*/false);
 }
 
+void SafetensorsFile::read_rows(const std::string& name, Rows rows, int64_t width,
+                                RowView<float> into) const {
+  const int64_t chunk = divide_up(1 << 18, width * rows.step);
+  std::vector<float> buffer;
+  for (int64_t done = 0; done < rows.count; done += chunk) {
+    const int64_t count = std::min(chunk, rows.count - done);
+    buffer.resize(((count - 1) * rows.step + 1) * width);
+    read(name, rows[done] * width, buffer);
+    copy_rows({buffer.data(), width * rows.step}, {into[done], into.stride}, count, width);
+  }
+}
+
 }  // namespace disttrain

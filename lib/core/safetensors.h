@@ -9,6 +9,7 @@
 #include "core/checksum.h"
 #include "core/file.h"
 #include "core/range.h"
+#include "core/row_copy.h"
 
 // The safetensors format, which holds models, checkpoints and the data cache.
 namespace disttrain {
@@ -82,6 +83,8 @@ class SafetensorsFile {
 
   // Reads part of a tensor of F32, F16 or BF16, from element `first` on.
   void read(const std::string& name, int64_t first, std::span<float> into) const;
+  // Likewise some of its rows of `width`, a chunk at a time.
+  void read_rows(const std::string& name, Rows rows, int64_t width, RowView<float> into) const;
 
  private:
   File file_;

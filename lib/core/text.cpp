@@ -1,7 +1,6 @@
 #include "core/text.h"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
 #include <fnmatch.h>
 

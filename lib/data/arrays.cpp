@@ -1,8 +1,8 @@
 #include "data/arrays.h"
 
 #include <fcntl.h>
-
 #include <unistd.h>
+
 #include <algorithm>
 
 #include "core/error.h"

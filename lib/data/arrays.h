@@ -70,6 +70,10 @@ class ArrayWriter {
   void warn(std::string text) { remarks_.push_back({true, std::move(text)}); }
   std::vector<Remark>& remarks() { return remarks_; }
 
+  // Names for ways in which the files were written. They are no part of the data or its checksum,
+  // but a run's serving file has an array of each name.
+  std::vector<std::string> hints;
+
   // Returns the file's checksum.
   std::string write(const fs::path& path);
   // Or else they last only as long as the result.

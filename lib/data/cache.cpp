@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "core/checksum.h"
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
@@ -17,7 +18,7 @@ namespace disttrain {
 namespace {
 
 // Raise this when the content of entries changes.
-constexpr int cache_version = 3;
+constexpr int cache_version = 5;
 constexpr const char* content_name = "content";
 constexpr const char* record_name = "record.json";
 
@@ -29,10 +30,10 @@ fs::path entries_folder() {
 
 double size_limit() {
   constexpr const char* variable = "DISTTRAIN_CACHE_GB";
-  const char* text = std::getenv(variable);
-  if (text == nullptr || *text == '\0') return 50e9;
+  const std::string text = environment_variable(variable);
+  if (text.empty()) return 50e9;
   char* end = nullptr;
-  const double gigabytes = std::strtod(text, &end);
+  const double gigabytes = std::strtod(text.c_str(), &end);
   if (*end == '\0' && gigabytes >= 0) return gigabytes * 1e9;
   throw InputError("{}: expected a number of gigabytes, but got {}", variable, excerpt(text));
 }
@@ -78,8 +79,8 @@ fs::path cache_folder() {
   for (const auto& [variable, within] : {std::pair{"DISTTRAIN_CACHE", ""},
                                          {"XDG_CACHE_HOME", "disttrain"},
                                          {"HOME", ".cache/disttrain"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return fs::absolute(value) / within;
+    const std::string value = environment_variable(variable);
+    if (!value.empty()) return fs::absolute(value) / within;
   }
   throw InputError("set DISTTRAIN_CACHE to a folder for parsed data: HOME is not set");
 }
@@ -87,13 +88,10 @@ fs::path cache_folder() {
 // One folder for each key, so that a changed source replaces its stale entry.
 CacheEntry cached(std::string_view kind, const Json& key, const std::vector<fs::path>& sources,
                   const CacheBuilder& build) {
-  const auto text_of = [](const Json& value) {
-    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-  };
   const std::string identity = identity_of(sources);
   const fs::path folder =
       entries_folder() /
-      fmt::format("{}-{}", kind, Checksum::of_text(text_of(Json::array({cache_version, key}))));
+      fmt::format("{}-{}", kind, Checksum::of_text(to_text(Json::array({cache_version, key}))));
   const File lock(folder.string() + ".lock", O_WRONLY | O_CREAT);
   lock.lock(/*wait=*/true);
   if (std::optional<CacheEntry> entry = sound_entry(folder, identity)) return *entry;
@@ -106,10 +104,10 @@ CacheEntry cached(std::string_view kind, const Json& key, const std::vector<fs::
   if (identity_of(sources) != identity) {
     throw InputError("the data changed while it was being read; try again");
   }
-  CacheEntry entry{folder / content_name, checksum, text_of(facts)};
+  CacheEntry entry{folder / content_name, checksum, to_text(facts)};
   // Nothing is synced: what a power cut damages fails its checksum.
   File(draft.path() / record_name, O_WRONLY | O_CREAT)
-      .write(text_of({{"sources", identity},
+      .write(to_text({{"sources", identity},
                       {"checksum", checksum},
                       {"facts_checksum", Checksum::of_text(entry.facts)},
                       {"facts", entry.facts}}));

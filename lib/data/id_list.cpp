@@ -88,6 +88,24 @@ StringIndex read_class_names(const Arrays& arrays) {
   return {};
 }
 
+std::vector<std::string> class_names(const Signature& signature, const Arrays& arrays) {
+  const Task task = signature.task;
+  if (task == Task::regression || task == Task::ranking) return {};
+  const StringIndex known = read_class_names(arrays);
+  std::vector<std::string> names;
+  for (int32_t number = 0; number < std::max<int64_t>(2, signature.outputs); ++number) {
+    names.emplace_back(known.size() > 0 ? std::string(known[number]) : std::to_string(number));
+  }
+  return names;
+}
+
+std::string describe_classes(const StringIndex& classes) {
+  std::vector<std::string> names;
+  for (int32_t number = 0; number < classes.size(); ++number)
+    names.push_back(excerpt(classes[number]));
+  return fmt::format("{} classes, {}", with_commas(classes.size()), list_some(names, 8));
+}
+
 IdRows number_ids(const StringIndex& found, const std::string& name, const Arrays* earlier,
                   std::vector<Remark>& remarks, const std::function<bool(int32_t)>& is_new_wanted) {
   IdRows made{earlier != nullptr ? read_ids(*earlier, name) : StringIndex(),

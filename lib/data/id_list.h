@@ -2,6 +2,7 @@
 
 #include "core/string_index.h"
 #include "data/arrays.h"
+#include "graph/signature.h"
 
 // What the rows of a table, the features of a vector or the classes of a model stand for, in the
 // data's own words. The list `NAME_ids` holds whole numbers if all are, or else texts that each end
@@ -21,6 +22,12 @@ StringIndex read_ids(const Arrays& arrays, const std::string& name);
 // The classes as the training data spells them: "True", where the id is "true".
 inline constexpr const char* class_spellings = "class_spelling";
 StringIndex read_class_names(const Arrays& arrays);
+
+// Those of the model's outputs, or else their numbers; none for regression or ranking.
+std::vector<std::string> class_names(const Signature& signature, const Arrays& arrays);
+
+// "3 classes, ..."
+std::string describe_classes(const StringIndex& classes);
 
 // The ids of today's data, each with its number in the model.
 struct IdRows {

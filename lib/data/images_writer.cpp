@@ -39,14 +39,13 @@ void read_files(ImageCollection& images, PixelSums& sums, ArrayWriter& arrays) {
   std::optional<Spool<uint8_t>> pixels;
   std::vector<uint64_t> checksums;
   std::vector<int64_t> sides;
-  std::vector<std::string> damaged;
   const auto decode = [&](int64_t index) {
     const fs::path path = images.root / images.files[index];
     const std::string content = read_text(path, largest_image_file);
     return std::pair(decode_image(content, path), Checksum::hash(content));
   };
   map_in_order(count, decode, [&](const auto& result) {
-    const Picture& picture = result.first.picture;
+    const Picture& picture = result.first;
     const size_t index = checksums.size();
     if (index == 0) images.size = picture.size;
     if (picture.size != images.size) images.size = {};
@@ -54,14 +53,11 @@ void read_files(ImageCollection& images, PixelSums& sums, ArrayWriter& arrays) {
       pixels = arrays.spool<uint8_t>("pixels");
     }
     if (pixels && picture.size == images.size) pixels->append(picture.pixels);
-    if (!result.first.damage.empty()) damaged.push_back(images.files[index]);
     checksums.push_back(result.second);
     if (images.splits[index] != Split::train) return;
     sums.add(picture.view());
     sides.push_back(std::min(picture.size.height, picture.size.width));
   });
-  if (!damaged.empty())
-    arrays.warn("partly corrupt, and used as far as they decode: " + list_some(damaged));
   if (pixels && images.size.area() > 0) return;
 
   if (images.size.area() == 0 && !sides.empty()) {

@@ -1,7 +1,6 @@
 #include "data/node_graph.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <ranges>
 

@@ -28,12 +28,15 @@ ParsedData ParsedData::of(const Typed<Reader>& reader, const fs::path& earlier) 
         ArrayWriter arrays(file.parent_path());
         reader->parse(arrays, earlier.empty() ? nullptr : std::make_unique<Arrays>(earlier).get());
         for (const Remark& remark : arrays.remarks()) {
-          facts.push_back(Json::array({remark.is_warning, remark.text}));
+          facts["remarks"].push_back(Json::array({remark.is_warning, remark.text}));
         }
+        facts["hints"] = arrays.hints;
         return arrays.write(file);
       });
-  ParsedData data{std::make_shared<Arrays>(entry.file), entry.checksum, {}, earlier};
-  for (const Json& remark : Json::parse(entry.facts))
+  const Json facts = Json::parse(entry.facts);
+  ParsedData data{
+      std::make_shared<Arrays>(entry.file), entry.checksum, {}, earlier, facts.at("hints")};
+  for (const Json& remark : facts.value("remarks", Json::array()))
     data.remarks.push_back({remark[0], remark[1]});
   lease.end(entry.file);
   ::malloc_trim(0);

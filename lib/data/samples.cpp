@@ -1,8 +1,8 @@
 #include "data/samples.h"
 
+#include <atomic>
 #include <nlohmann/json.hpp>
 
-#include <atomic>
 #include "core/row_copy.h"
 #include "core/simd.h"
 #include "data/holdout.h"

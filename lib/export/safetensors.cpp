@@ -1,5 +1,5 @@
 #include "export/export.h"
-#include "train/weights_file.h"
+#include "train/model_metadata.h"
 
 namespace disttrain {
 

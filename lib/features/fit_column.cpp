@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/text.h"
 #include "data/id_list.h"
 #include "features/fit.h"
 #include "features/look_alikes.h"

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "data/id_list.h"
 #include "data/samples.h"
+#include "features/summary_rows.h"
 
 namespace disttrain {
 namespace {
@@ -83,6 +84,7 @@ Signature write_numbers(const TrainingRows& rows, const std::string& column, boo
                [&](const Cells& cells, int32_t code) {
                  return static_cast<float>((number(cells, code) - scaling[0]) / scaling[1]);
                });
+  refuse_total(rows, column);
   arrays.note(fmt::format("label     {}: regression, with mean {:.4g} and deviation {:.4g}", column,
                           moments.mean(), moments.deviation()));
   arrays.add(std::string("fitted.") + label_scaling, scaling);
@@ -152,6 +154,7 @@ Signature write_classes(const TrainingRows& rows, const std::string& column, Cho
       number_ids(collector.found, class_list, earlier, arrays.remarks()).ids;
   if (classes.size() < 2)
     throw OptionError("label", "every row of {} has the same {}", rows.table.name(), column);
+  if (task == Choice::automatic) refuse_lone_class(rows, column);
   if (!collector.untrained.empty())
     arrays.warn("only held-out rows have the classes " + list_some(collector.untrained));
   if (task == Choice::automatic && classes.size() > 20 &&
@@ -173,29 +176,8 @@ Signature write_classes(const TrainingRows& rows, const std::string& column, Cho
     spellings.add(today < 0 ? before[number] : collector.written[today]);
   }
   write_ids(arrays, class_spellings, spellings);
-  Words names;
-  for (int32_t number = 0; number < classes.size(); ++number)
-    names.push_back(excerpt(classes[number]));
-  arrays.note(fmt::format("label     {}: {} classes, {}", column, with_commas(classes.size()),
-                          list_some(names, 8)));
+  arrays.note(fmt::format("label     {}: {}", column, describe_classes(classes)));
   return Signature::of({}, classes.size());
-}
-
-// NA is North America or Namibia among other such codes, and R's word for none elsewhere.
-void doubt_na(const Table& table, const Cells& labels) {
-  if (std::ranges::count(table.conventions().missing, "NA") > 0) return;
-  int32_t na = 0;
-  bool has_codes = false;
-  for (int32_t code = 1; code < labels.distinct(); ++code) {
-    const std::string_view text = labels.text(code);
-    if (text == "NA" && labels.is_missing(code)) na = code;
-    has_codes =
-        has_codes || (text.size() == 2 && text != "NA" && text != "NO" && text != "OK" &&
-                      std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; }));
-  }
-  if (na > 0 && has_codes)
-    labels.fail(na,
-                "could be a class or no label: list it in dataset.not_missing or dataset.missing");
 }
 
 }  // namespace
@@ -212,51 +194,6 @@ LabelColumns::LabelColumns(const Table& table, const LabelOptions& options)
     : label(find_label(table, options.label)),
       weight(table.find("weight", options.weight, {}, /*needed=*/false)),
       split(table.find("split", options.split, {}, /*needed=*/false)) {}
-
-std::span<Split> split_rows(const Table& table, const LabelColumns& columns, ArrayWriter& arrays,
-                            bool warns) {
-  const std::span<Split> splits = arrays.scratch<Split>(table.rows());
-  int64_t unlabelled = 0;
-  std::string first;
-  for (const Table::Block& block : table.blocks()) {
-    const TableFile& file = table.file_of(block);
-    const std::span<Split> own = block.rows.of(splits);
-    if (file.split == Split::test && !table.has(block, columns.label)) {
-      if (block.offset == 0)
-        arrays.warn(fmt::format("{} has no column {}, so it is not scored", file.path.string(),
-                                columns.label));
-      std::ranges::fill(own, Split::none);
-      continue;
-    }
-    std::ranges::fill(own, file.split);
-    if (file.split == Split::train && !columns.split.empty()) {
-      const Cells cells = table.read(block, columns.split);
-      std::ranges::copy(cells.map([&](int32_t code) {
-        const Split split = split_named(cells.text(code));
-        if (split == Split::none && !cells.is_missing(code))
-          cells.fail(code, "is not train, validation or test");
-        return split;
-      }),
-                        own.begin());
-    }
-    const Cells labels = table.read(block, columns.label);
-    doubt_na(table, labels);
-    const auto missing =
-        labels.map([&](int32_t code) { return static_cast<uint8_t>(labels.is_missing(code)); });
-    for (int64_t row = 0; row < std::ssize(own); ++row) {
-      if (missing[row] == 0 && own[row] != Split::none) continue;
-      own[row] = Split::none;
-      if (unlabelled++ == 0) first = labels.where_row(row);
-    }
-  }
-  if (unlabelled == table.rows()) throw InputError("{} has no row with a label", table.name());
-  if (warns && unlabelled > 0) {
-    arrays.warn(fmt::format("left out {} with no label{}. The first is at {}",
-                            counted(unlabelled, "row"), columns.split.empty() ? "" : " or no part",
-                            first));
-  }
-  return splits;
-}
 
 Signature write_labels(const TrainingRows& rows, const LabelColumns& columns,
                        const LabelOptions& options, ArrayWriter& arrays, const Arrays* earlier) {

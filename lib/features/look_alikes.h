@@ -10,7 +10,8 @@ namespace disttrain {
 void warn_of_look_alikes(const Feature& feature, const StringIndex& found,
                          std::vector<Remark>& remarks);
 
-// Between a fitted category's values and those of new data, which would count as unseen.
-void warn_of_look_alikes(const Feature& feature, const Table& table, std::vector<Remark>& remarks);
+// Between a fitted category's values and those of new data, which would count as unseen. A
+// number that has lost its leading zeros is an error.
+void check_look_alikes(const Feature& feature, const Table& table, std::vector<Remark>& remarks);
 
 }  // namespace disttrain

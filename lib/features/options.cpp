@@ -38,9 +38,7 @@ bool stands_for(const std::string& name, const std::string& column, bool exactly
 void expect_match(const std::string& key, const std::string& name, const Words& columns,
                   bool exactly = false) {
   const std::string wanted = column_key(name);
-  const auto fits = [&](const std::string& column) {
-    return exactly ? wanted == column : matches(wanted, column);
-  };
+  const auto fits = [&](const std::string& column) { return stands_for(name, column, exactly); };
   if (std::ranges::any_of(columns, fits)) return;
   throw OptionError(key, "{} is none of the feature columns.{}", excerpt(name),
                     columns.size() > 50 ? "" : suggest(wanted, columns));

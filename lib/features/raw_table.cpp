@@ -24,6 +24,17 @@ Named<std::string> path_column(const Table& table) {
   return {{"path", ""}};
 }
 
+// Throws unless every file has this column.
+void expect_column(const Table& table, const std::string& key, std::string_view why) {
+  if (table.columns().empty()) throw InputError("{} is empty", table.name());
+  const auto lacking = std::ranges::find_if_not(
+      table.blocks(), [&](const Table::Block& block) { return table.has(block, key); });
+  if (table.has(key) && lacking == table.blocks().end()) return;
+  throw InputError("{} has no column {}, which {}. It has {}",
+                   table.has(key) ? table.file_of(*lacking).path.string() : table.name(),
+                   excerpt(key), why, list_some(table.columns()));
+}
+
 class RawRows : public RawTable {
  public:
   RawRows(Table rows, const Named<std::string>& leading, std::vector<Feature> features,
@@ -37,7 +48,7 @@ class RawRows : public RawTable {
       if (!feature->column.empty()) expect_column(table(), feature->column, "the model needs");
     }
     for (const Feature& feature : features_)
-      warn_of_look_alikes(feature, table(), request.scratch.remarks());
+      check_look_alikes(feature, table(), request.scratch.remarks());
     if (!label_.empty()) expect_column(table(), label_, "holds the labels");
   }
 
@@ -92,16 +103,6 @@ Table read_id_table(const Words& anchors, const Conventions& conventions,
               request.scratch.remarks());
   if (table.columns().empty()) throw InputError("{} is empty", table.name());
   return table;
-}
-
-void expect_column(const Table& table, const std::string& key, std::string_view why) {
-  if (table.columns().empty()) throw InputError("{} is empty", table.name());
-  const auto lacking = std::ranges::find_if_not(
-      table.blocks(), [&](const Table::Block& block) { return table.has(block, key); });
-  if (table.has(key) && lacking == table.blocks().end()) return;
-  throw InputError("{} has no column {}, which {}. It has {}",
-                   table.has(key) ? table.file_of(*lacking).path.string() : table.name(),
-                   excerpt(key), why, list_some(table.columns()));
 }
 
 RawTable::RawTable(Table table, const RawRequest& request, const Named<std::string>& leading)

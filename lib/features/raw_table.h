@@ -14,9 +14,6 @@ std::vector<TableFile> find_input(const RawRequest& request);
 Table read_id_table(const Words& anchors, const Conventions& conventions,
                     const RawRequest& request);
 
-// Throws unless every file has this column.
-void expect_column(const Table& table, const std::string& key, std::string_view why);
-
 // An input whose chunks are a table's blocks.
 class RawTable : public RawInput {
  public:

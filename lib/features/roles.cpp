@@ -37,7 +37,7 @@ struct Evidence {
   std::string first_exception{};
   Words exceptions{};  // distinct, up to one more than a few
 
-  static constexpr size_t few = 2;
+  static constexpr size_t few = 10;
 
   void add(bool holds, const Cells& cells, int32_t code, int64_t rows) {
     count += holds ? rows : 0;
@@ -107,11 +107,13 @@ bool is_named_like_a_row_number(const std::string& column) {
          column.starts_with("__index_level");
 }
 
-// A column that is numbers or dates but for a tenth of its cells, or but for a word or two, has a
+// A column that is numbers or dates but for a tenth of its cells, or but for a few words, has a
 // fault, unless it has so few values that they do as well as categories.
 std::string doubt(const Profile& profile, const Evidence& evidence, const char* kind) {
-  if ((10 * evidence.count >= 9 * profile.present || evidence.exceptions.size() <= Evidence::few) &&
-      profile.distinct.estimate() > 10.5) {
+  const size_t words = evidence.exceptions.size();
+  const double values = profile.distinct.estimate();
+  if (((10 * evidence.count >= 9 * profile.present || words <= 2) && values > 10.5) ||
+      (words <= Evidence::few && values > 50.5)) {
     throw InputError(
         "{} is not a {}, though most of the column's values are. Correct it, list it in "
         "dataset.missing, or "

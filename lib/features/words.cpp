@@ -1,8 +1,8 @@
 #include "features/words.h"
 
+#include <fmt/ranges.h>
 #include <utf8proc.h>
 
-#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include <string>

@@ -1,7 +1,9 @@
 #include "graph/graph.h"
 
 namespace disttrain {
+namespace {
 
+// Its weights, biases and tables.
 std::vector<int> parameters_of(const Operation& operation) {
   std::vector<int> found;
   std::visit(
@@ -14,6 +16,8 @@ std::vector<int> parameters_of(const Operation& operation) {
   std::erase(found, -1);
   return found;
 }
+
+}  // namespace
 
 int64_t Graph::trained_size() const {
   int64_t total = 0;

@@ -89,9 +89,6 @@ using Operation =
                  op::Dropout, op::Relu, op::Activation, op::Add, op::Multiply, op::Concat,
                  op::Flatten, op::Pool, op::AdaptivePool, op::Fold, op::Aggregate, op::Targets>;
 
-// Its weights, biases and tables.
-std::vector<int> parameters_of(const Operation& operation);
-
 struct Node {
   Operation operation;
   std::vector<int> operands;  // earlier nodes

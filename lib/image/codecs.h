@@ -13,7 +13,11 @@ struct Wish {
   Size size;
 };
 
-struct RawImage : Decoded {
+// What shows through transparency: a grey, so that neither black nor white strokes vanish.
+inline constexpr uint8_t backdrop = 128;
+
+struct RawImage {
+  Picture picture;
   int orientation = 1;       // EXIF's, yet to be applied
   std::optional<Box> box{};  // where the wish lies in `picture`, if the codec acted on it
 };

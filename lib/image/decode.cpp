@@ -78,9 +78,8 @@ bool is_image(std::string_view content) {
          content.starts_with(gif_mark);
 }
 
-Decoded decode_image(std::string_view content, const fs::path& path) {
-  RawImage raw = decode(content, path, nullptr);
-  return {std::move(raw.picture), std::move(raw.damage)};
+Picture decode_image(std::string_view content, const fs::path& path) {
+  return decode(content, path, nullptr).picture;
 }
 
 Picture decode_part(std::string_view content, const fs::path& path,

@@ -34,10 +34,13 @@ RawImage decode_gif(std::string_view content) {
     if (status == GIF_ERROR) fail(gif->Error);
   };
   GifRecordType record{};
+  GraphicsControlBlock control{0, false, 0, NO_TRANSPARENT_COLOR};
   for (check(DGifGetRecordType(gif.get(), &record)); record == EXTENSION_RECORD_TYPE;
        check(DGifGetRecordType(gif.get(), &record))) {
     GifByteType* block = nullptr;
     check(DGifGetExtension(gif.get(), &code, &block));
+    if (code == GRAPHICS_EXT_FUNC_CODE && block != nullptr)
+      DGifExtensionToGCB(block[0], block + 1, &control);
     while (block != nullptr) check(DGifGetExtensionNext(gif.get(), &block));
   }
   if (record != IMAGE_DESC_RECORD_TYPE) fail(0);
@@ -59,10 +62,10 @@ RawImage decode_gif(std::string_view content) {
   read_rows(0, frame.Interlace ? 8 : 1);
   for (int step = 8; frame.Interlace && step > 1; step /= 2) read_rows(step / 2, step);
 
-  RawImage raw{{.picture = {size}}};
+  RawImage raw{{size}};
   for (const int index : colours) {
-    const GifColorType colour =
-        index < palette->ColorCount ? palette->Colors[index] : GifColorType{};
+    GifColorType colour = index < palette->ColorCount ? palette->Colors[index] : GifColorType{};
+    if (index == control.TransparentColor) colour = {backdrop, backdrop, backdrop};
     raw.picture.pixels.insert(raw.picture.pixels.end(), {colour.Red, colour.Green, colour.Blue});
   }
   return raw;

@@ -24,13 +24,10 @@ std::string message_of(j_common_ptr jpeg) {
 
 [[noreturn]] void fail(j_common_ptr jpeg) { throw InputError("{}", message_of(jpeg)); }
 
-// libjpeg would paint the missing part of a cut file grey.
-void on_message(j_common_ptr jpeg, int level) {
+// libjpeg would go on, and paint the rest of a cut or corrupt file grey or at random.
+void on_message(j_common_ptr jpeg, int /*level*/) {
   const int code = jpeg->err->msg_code;
-  if (code == JWRN_JPEG_EOF) fail(jpeg);
-  if (level < 0 && (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE)) {
-    static_cast<RawImage*>(jpeg->client_data)->damage = message_of(jpeg);
-  }
+  if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE) fail(jpeg);
 }
 
 int orientation_of(const jpeg_decompress_struct& jpeg) {
@@ -83,7 +80,6 @@ RawImage decode_jpeg(std::string_view content, const Wish* wish) {
   jpeg.err = jpeg_std_error(&errors);
   errors.error_exit = fail;
   errors.emit_message = on_message;
-  jpeg.client_data = &raw;
   jpeg_create_decompress(&jpeg);
   const std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> closer(
       &jpeg, jpeg_destroy_decompress);

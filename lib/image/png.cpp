@@ -30,7 +30,8 @@ class PngReader {
     check_size(picture.size);
     png_set_expand(png_);
     png_set_strip_16(png_);
-    png_set_strip_alpha(png_);
+    const png_color_16 behind{0, backdrop, backdrop, backdrop, backdrop};
+    png_set_background(png_, &behind, PNG_BACKGROUND_GAMMA_SCREEN, /*need_expand=*/0, 1);
     png_set_gray_to_rgb(png_);
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);

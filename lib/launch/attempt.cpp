@@ -4,6 +4,7 @@
 
 #include "comm/rendezvous.h"
 #include "config/describe.h"
+#include "launch/orders.h"
 #include "launch/rank.h"
 
 namespace disttrain {

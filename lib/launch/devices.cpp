@@ -6,20 +6,22 @@
 
 namespace disttrain {
 
-void check_devices(const Settings& settings, std::span<const NodeInfo> nodes) {
+void check_devices(const Document& config, const Settings& settings,
+                   std::span<const NodeInfo> nodes) {
   for (const NodeInfo& node : nodes) {
     if (!settings.uses_gpus() || node.role == Seat::Role::server || gpus_of(settings, node) > 0)
       continue;
-    throw InputError("device: {}{}. Or train on the CPU, with --set device=cpu",
-                     nodes.size() > 1 ? "on " + node.title() + ", " : "", node.gpus.name);
+    config.fail("device",
+                fmt::format("{}{}. Or train on the CPU, with --set device=cpu",
+                            nodes.size() > 1 ? "on " + node.title() + ", " : "", node.gpus.name));
   }
   if (settings.uses_gpus() || settings.precision == Precision::fp32) return;
   if (settings.precision != Precision::bf16)
-    throw InputError("precision: tf32 and fp16 are for GPUs. The CPU has fp32 and bf16");
+    config.fail("precision", "tf32 and fp16 are for GPUs. The CPU has fp32 and bf16");
   if (!multiplies_bf16()) {
-    throw InputError(
-        "precision: this processor lacks AVX512-BF16, so bf16 would be many times slower than "
-        "fp32");
+    config.fail("precision",
+                "this processor lacks AVX512-BF16, so bf16 would be many times slower than "
+                "fp32");
   }
 }
 
@@ -30,7 +32,6 @@ int64_t gpus_of(const Settings& settings, const NodeInfo& node) {
 
 Machine with_gpus(Machine machine, const Settings& settings, std::span<const NodeInfo> nodes) {
   if (!settings.uses_gpus()) return machine;
-  check_devices(settings, nodes);
   int64_t total = 0;
   machine.gpu_memory_gb = INFINITY;
   for (const NodeInfo& node : nodes) {

@@ -1,9 +1,11 @@
 #include "launch/launch.h"
 
 #include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 
 #include "config/describe.h"
+#include "core/environment.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "launch/attempt.h"
@@ -173,8 +175,8 @@ class Attempts {
 
 // A requeued job that began again from nothing would lose its run in silence.
 void check_requeue(const RunFolder& folder) {
-  const char* restarts = std::getenv("SLURM_RESTART_COUNT");
-  if (restarts == nullptr || std::string_view(restarts) == "0" || folder.holds_run()) return;
+  const std::string restarts = environment_variable("SLURM_RESTART_COUNT");
+  if (restarts.empty() || restarts == "0" || folder.holds_run()) return;
   throw InputError(
       "Slurm has requeued this job, but there is no run in {}. The output must be on a disk that "
       "lasts, and that every node can see. "

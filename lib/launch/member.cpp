@@ -8,6 +8,7 @@
 #include "core/log.h"
 #include "core/stopwatch.h"
 #include "launch/attempt.h"
+#include "launch/orders.h"
 #include "launch/rank.h"
 
 namespace disttrain {

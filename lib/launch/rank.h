@@ -1,15 +1,8 @@
 #pragma once
 
-#include "comm/address.h"
 #include "train/job.h"
 
 namespace disttrain {
-
-// What every rank of an attempt needs to know. `checkpoint` is empty for a fresh start.
-Json common_orders(const Job& job, const fs::path& checkpoint, const Endpoint& rendezvous);
-
-// With what is one node's own, as text for its ranks.
-std::string node_orders(Json orders, const Job& job, const std::string& address);
 
 struct RankArguments {
   std::string

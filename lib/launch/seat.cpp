@@ -1,9 +1,9 @@
 #include "launch/seat.h"
 
 #include <charconv>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
-#include <fstream>
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/json.h"

@@ -3,10 +3,10 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include <functional>
 #include "core/error.h"
 #include "launch/board.h"
 #include "launch/cores.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+
 #include "plan/machine.h"
 #include "plan/plan.h"
 #include "plan/workload.h"

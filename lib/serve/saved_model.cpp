@@ -97,17 +97,6 @@ void SavedModel::read_checkpoint(const Checkpoint& checkpoint) {
   }
 }
 
-Words class_names(const Signature& signature, const Arrays& fitted) {
-  const Task task = signature.task;
-  if (task == Task::regression || task == Task::ranking) return {};
-  const StringIndex known = read_class_names(fitted);
-  Words names;
-  for (int32_t number = 0; number < std::max<int64_t>(2, signature.outputs); ++number) {
-    names.emplace_back(known.size() > 0 ? std::string(known[number]) : std::to_string(number));
-  }
-  return names;
-}
-
 std::pair<float, float> SavedModel::label_mean_and_deviation() const {
   const std::span<const float> scaling = fitted->get_or_none<float>(label_scaling);
   return scaling.size() == 2 ? std::pair(scaling[0], scaling[1]) : std::pair(0.F, 1.F);

@@ -4,14 +4,12 @@
 #include <mutex>
 
 #include "core/mapping.h"
+#include "data/id_list.h"
 #include "train/processors.h"
 #include "train/run_folder.h"
 #include "train/settings.h"
 
 namespace disttrain {
-
-// The label of each class; none for regression or ranking.
-Words class_names(const Signature& signature, const Arrays& fitted);
 
 // A trained model with its preprocessing, from a run's folder alone.
 class SavedModel {

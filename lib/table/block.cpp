@@ -1,7 +1,6 @@
 #include "table/block.h"
 
 #include <algorithm>
-#include <span>
 
 #include "core/range.h"
 #include "table/spelling.h"

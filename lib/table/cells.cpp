@@ -100,10 +100,12 @@ double Cells::choose(int32_t code, const Readings& readings, bool is_date) const
   const Table::Parsed& parsed = table_->files_[block_->file];
   const uint8_t first = is_date ? day_first : decimal_point;
   const uint8_t second = is_date ? month_first : decimal_comma;
-  // Nothing but a semicolon suggests that 1.234 is over a thousand. 1,234 could be either.
-  const bool has_comma = text(code).find(',') != std::string_view::npos;
+  // Only a semicolon or the training data suggests that 1.234 is over a thousand. 1,234 could be
+  // either.
+  const bool is_open =
+      text(code).find(',') != std::string_view::npos || table_->conventions_.expects_comma;
   for (const int habits : {int{place_->habits}, int{parsed.habits}, int{column_habits_},
-                           has_comma ? 0 : int{parsed.likely_habits}}) {
+                           is_open ? 0 : int{parsed.likely_habits}}) {
     if ((habits & (first | second)) == first) return *readings.first;
     if ((habits & (first | second)) == second) return *readings.second;
     if (is_date && (habits & first) != 0) break;

@@ -1,12 +1,12 @@
 #include <arrow/buffer.h>
 #include <arrow/csv/chunker.h>
 #include <arrow/csv/parser.h>
+#include <arrow/memory_pool.h>
 #include <arrow/util/utf8.h>
 
 #include <algorithm>
 #include <set>
 
-#include <arrow/memory_pool.h>
 #include "core/pipeline.h"
 #include "core/text.h"
 #include "table/arrow_status.h"

@@ -1,15 +1,15 @@
 #include "table/files.h"
 
 #include <arrow/util/uri.h>
-#include <glob.h>
 
 #include <algorithm>
 #include <array>
 #include <ranges>
-
 #include <set>
+
 #include "config/options.h"
 #include "core/text.h"
+#include "table/folders.h"
 #include "table/source_file.h"
 
 namespace disttrain {
@@ -46,48 +46,42 @@ void add_tables_under(const fs::path& path, std::vector<fs::path>& found) {
   }
 }
 
-std::vector<fs::path> expand(const fs::path& pattern) {
-  glob_t matches{};
-  std::vector<fs::path> paths;
-  if (::glob(pattern.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &matches) == 0) {
-    paths.assign(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+// A table's header, or the mark that Parquet begins with.
+std::string first_line_of(const fs::path& path) {
+  std::string start(1 << 12, '\0');
+  start.resize(SourceFile(path).read(std::as_writable_bytes(std::span(start))));
+  return start.starts_with("PAR1") ? "PAR1" : start.substr(0, start.find_first_of("\r\n"));
+}
+
+void warn_of_other_formats(const fs::path& folder, std::vector<Remark>& remarks) {
+  constexpr std::array suffixes{".jsonl", ".ndjson", ".xlsx", ".xls", ".avro", ".orc", ".feather"};
+  Words names;
+  for (const fs::path& entry : entries_of(folder)) {
+    const std::string suffix = lower_case(uncompressed_name(entry).extension().string());
+    if (std::ranges::count(suffixes, suffix) > 0 && !is_bookkeeping(entry))
+      names.push_back(entry.filename());
   }
-  ::globfree(&matches);
-  std::erase_if(paths, is_bookkeeping);
-  std::ranges::sort(paths);
-  return paths;
+  if (!names.empty())
+    remarks.push_back(
+        {true, "not read, being neither delimited text nor Parquet: " + list_some(names)});
 }
 
 }  // namespace
 
-bool is_bookkeeping(const fs::path& path) {
-  const std::string name = lower_case(path.filename().string());
-  const std::string word = name.substr(0, name.find_first_of(".-"));
-  return (name.starts_with('_') && name.find('=') == std::string::npos) || name.starts_with("~$") ||
-         name.starts_with("readme") ||
-         ((word == "license" || word == "licence") &&
-          (word == name || name.ends_with(".txt") || name.ends_with(".md")));
-}
-
-bool has_unpacked_copy(const fs::path& path) {
-  const fs::path name = uncompressed_name(path);
-  return name != path.filename() && fs::exists(path.parent_path() / name);
-}
-
 std::vector<TableFile> find_tables(const fs::path& path, const std::string& key) {
-  const size_t wildcard = path.string().find_first_of("*?[{");
-  std::error_code error;
-  const bool is_glob = wildcard != std::string::npos && !fs::exists(path, error);
-  if (!is_glob) expect_exists(path, key);
+  const bool is_pattern = is_glob(path);
+  if (!is_pattern) expect_exists(path, key);
   std::vector<fs::path> paths;
-  for (const fs::path& match : is_glob ? expand(path) : std::vector{path})
-    add_tables_under(match, paths);
+  for (const fs::path& match : expand(path)) add_tables_under(match, paths);
   if (paths.empty()) {
     throw OptionError(key, "{} {} no CSV, TSV or Parquet file", path.string(),
-                      is_glob ? "matches" : "holds");
+                      is_pattern ? "matches" : "holds");
   }
 
-  const fs::path root = is_glob ? fs::path(path.string().substr(0, wildcard)).parent_path() : path;
+  const fs::path root =
+      is_pattern
+          ? fs::path(path.string().substr(0, path.string().find_first_of(wildcards))).parent_path()
+          : path;
   std::vector<TableFile> files;
   for (const fs::path& each : paths) {
     TableFile& file = files.emplace_back(each);
@@ -106,10 +100,19 @@ std::vector<TableFile> find_parts(const fs::path& path, const std::string& key,
                                   std::vector<Remark>& remarks) {
   std::vector<TableFile> found = find_tables(path, key);
   if (!fs::is_directory(path)) return found;
+  warn_of_other_formats(path, remarks);
   const auto entry_of = [&](const TableFile& file) -> std::string {
     return *file.path.lexically_relative(path).begin();
   };
-  const auto part_of = [&](const TableFile& file) { return split_within(entry_of(file)); };
+  const bool names_training = std::ranges::any_of(
+      found, [&](const TableFile& file) { return split_within(entry_of(file)) == Split::train; });
+  const auto part_of = [&](const TableFile& file) {
+    const Split split = split_within(entry_of(file));
+    // Beside "prod", "dev" is no part.
+    const bool is_dev =
+        split == Split::validation && lower_case(entry_of(file)).find("val") == std::string::npos;
+    return is_dev && !names_training ? Split::none : split;
+  };
   const auto has = [&](Split split) { return std::ranges::count(found, split, part_of) > 0; };
   if (!has(Split::train) && !has(Split::none)) return found;
   // A partition such as mode=train beside mode=bus is a value like the others.
@@ -125,7 +128,15 @@ std::vector<TableFile> find_parts(const fs::path& path, const std::string& key,
   Words unused;
   for (TableFile& file : found) {
     file.split = part_of(file) == Split::none ? unnamed : part_of(file);
-    if (file.split == Split::none) unused.push_back(file.path.filename());
+    if (file.split != Split::none) continue;
+    const fs::path& training = std::ranges::find(found, Split::train, part_of)->path;
+    if (first_line_of(file.path) == first_line_of(training)) {
+      throw OptionError(key,
+                        "{} looks like more rows of {}, but is named for no part. Rename or move "
+                        "it, or name the files",
+                        file.path.string(), training.filename().string());
+    }
+    unused.push_back(file.path.filename());
   }
   if (!unused.empty())
     remarks.push_back({true, "not read, since they are named for no part: " + list_some(unused)});
@@ -178,45 +189,6 @@ Split split_named(std::string_view word) {
   if (name == "val" || name == "valid" || name == "validation" || name == "dev")
     return Split::validation;
   return name == "test" || name == "testing" ? Split::test : Split::none;
-}
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> found;
-  std::error_code error;
-  if (!fs::is_directory(folder, error)) return found;
-  for (const auto& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && name != "__MACOSX") found.push_back(entry.path());
-  }
-  if (error) throw InputError("cannot read {}: {}", folder.string(), error.message());
-  std::ranges::sort(found, {},
-                    [](const fs::path& path) -> const std::string& { return path.native(); });
-  return found;
-}
-
-std::vector<fs::path> files_ending(const fs::path& folder, std::string_view suffix) {
-  std::vector<fs::path> found = entries_of(folder);
-  std::erase_if(found, [&](const fs::path& path) {
-    return !uncompressed_name(path).string().ends_with(suffix);
-  });
-  return found;
-}
-
-fs::path file_ending(const fs::path& folder, std::string_view suffix) {
-  const std::vector<fs::path> found = files_ending(folder, suffix);
-  for (const fs::path& other : found) {
-    if (uncompressed_name(other) == uncompressed_name(found[0])) continue;
-    throw OptionError("path", "{} has both {} and {}; keep one", folder.string(),
-                      found[0].filename().string(), other.filename().string());
-  }
-  return found.empty() ? fs::path() : found[0];
-}
-
-void expect_exists(const fs::path& path, const std::string& key) {
-  std::error_code error;
-  if (fs::exists(path, error)) return;
-  throw OptionError(key, "{}: {}", path.string(),
-                    error ? error.message() : "no such file or folder");
 }
 
 }  // namespace disttrain

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <string>
 #include <vector>
 
-#include <fmt/format.h>
 #include "core/file.h"
 #include "data/arrays.h"
 #include "data/batch.h"
@@ -39,12 +40,6 @@ void keep_last_part(std::vector<Source>& sources, std::vector<Remark>& remarks) 
     remarks.push_back({false, fmt::format("Only the {} part is read", name_of(last))});
 }
 
-// A README, a licence, or a file such as _SUCCESS, which Spark leaves beside the data.
-bool is_bookkeeping(const fs::path& path);
-
-// An unpacked copy beside its archive is the same file.
-bool has_unpacked_copy(const fs::path& path);
-
 std::vector<fs::path> paths_of(const std::vector<TableFile>& files);
 
 // Which part a word such as "val" stands for, if any.
@@ -52,17 +47,5 @@ Split split_named(std::string_view word);
 
 // Likewise the one such word in a file's name, such as "sales_test.csv".
 Split split_within(const fs::path& path);
-
-// A folder's entries in order, without hidden ones. None if it is no folder.
-std::vector<fs::path> entries_of(const fs::path& folder);
-
-// Those whose names end in `suffix`, compressed or not.
-std::vector<fs::path> files_ending(const fs::path& folder, std::string_view suffix);
-
-// The one such entry; empty if there is none.
-fs::path file_ending(const fs::path& folder, std::string_view suffix);
-
-// Throws unless the path exists.
-void expect_exists(const fs::path& path, const std::string& key = "path");
 
 }  // namespace disttrain

@@ -7,6 +7,7 @@
 #include <parquet/file_reader.h>
 
 #include <cmath>
+
 #include "core/pipeline.h"
 #include "core/text.h"
 #include "table/arrow_status.h"

@@ -5,9 +5,9 @@
 #include <arrow/util/compression.h>
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 
-#include <algorithm>
 #include "table/arrow_status.h"
 
 namespace disttrain {

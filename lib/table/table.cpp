@@ -144,6 +144,11 @@ bool Table::has(const Block& block, const std::string& key) const {
   return files_[block.file].places.contains(key);
 }
 
+bool Table::has_decimal_commas() const {
+  return std::ranges::any_of(files_,
+                             [](const Parsed& file) { return (file.habits & decimal_comma) != 0; });
+}
+
 std::string Table::find(const std::string& key, const std::string& given, const Words& usual,
                         bool needed) const {
   if (!given.empty() && has(column_key(given))) return column_key(given);

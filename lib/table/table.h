@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "config/options.h"
 #include "core/range.h"
@@ -23,6 +22,7 @@ struct Conventions {
   Words missing;
   Words not_missing;
   bool quotes = true;
+  bool expects_comma = false;  // as a decimal mark, since the training data had it
 
   void declare(Options& options);
   void check() const;
@@ -58,6 +58,7 @@ class Table {
   // If no header or option names them, they are column_1, column_2 and so on.
   bool has_names() const { return files_[0].has_names; }
   const Conventions& conventions() const { return conventions_; }
+  bool has_decimal_commas() const;
 
   // The key of the column that the option `key` names; or if `given` is empty, of the one column
   // with one of the usual names. Empty if there is none and none is `needed`.

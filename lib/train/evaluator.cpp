@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 #include <set>
-#include <sstream>
 #include <thread>
 
 #include "core/text.h"
+#include "report/metrics_file.h"
 #include "train/compatibility.h"
 #include "train/evaluate.h"
 #include "train/processors.h"
@@ -25,13 +25,9 @@ bool has_ended(const RunFolder& folder) {
 
 // Drops a line that a crash cut short, and returns the steps of the others.
 std::set<int64_t> scored_steps(const File& log, Split split) {
-  std::string text = read_text(log.path(), log.size());
-  text.erase(text.rfind('\n') + 1);
-  fs::resize_file(log.path(), text.size());
+  fs::resize_file(log.path(), bytes_through(log.path(), std::numeric_limits<int64_t>::max()));
   std::set<int64_t> steps;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    const Json event = parse_json(line, log.path().string());
+  for (const Json& event : read_events(log.path())) {
     if (event.at("split") == name_of(split)) steps.insert(event.at("step").get<int64_t>());
   }
   return steps;

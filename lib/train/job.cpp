@@ -1,8 +1,8 @@
 #include "train/job.h"
 
 #include <algorithm>
-
 #include <bit>
+
 #include "config/suggest.h"
 #include "data/samples.h"
 #include "train/metrics.h"
@@ -149,6 +149,7 @@ void Job::write_serving(const fs::path& path) const {
   ArrayWriter arrays(path.parent_path());
   write_signature(graph.signature, arrays);
   arrays.add_count("is_graph", graph.signature.is_graph ? 1 : 0);
+  for (const std::string& hint : data.hints) arrays.add_count(hint, 1);
   dataset->remember(arrays);
   arrays.write(draft.path());
   draft.publish();

@@ -6,7 +6,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "train/metrics.h"
-#include "train/weights_file.h"
+#include "train/model_metadata.h"
 
 namespace disttrain {
 namespace {

@@ -1,9 +1,9 @@
 #include "train/settings.h"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
+
 #include "config/read.h"
 
 namespace disttrain {

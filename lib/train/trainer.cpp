@@ -1,9 +1,9 @@
 #include "train/trainer.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
-#include <cmath>
 #include "core/log.h"
 #include "core/text.h"
 #include "train/evaluate.h"

@@ -13,15 +13,6 @@ bool covers(const std::string& pattern, const std::string& name) {
   return matches(pattern, name) || matches(pattern + ".*", name);
 }
 
-Words class_names(const Arrays& data, int64_t classes) {
-  const bool named = !fingerprint_of_ids(data, class_list).empty();
-  const StringIndex ids = named ? read_ids(data, class_list) : StringIndex();
-  Words names;
-  for (int64_t number = 0; number < classes; ++number)
-    names.emplace_back(named ? ids[number] : std::to_string(number));
-  return names;
-}
-
 // As scikit-learn's "balanced": the mean weight of a sample stays 1.
 void balance(const Arrays& data, std::vector<float>& weights) {
   const std::span<const float> labels = data.get<float>("labels");
@@ -75,14 +66,17 @@ std::vector<float> weigh_classes(const LossSettings& loss, const Signature& sign
     throw OptionError("loss",
                       "events have no classes to weigh: dataset.negatives sets the balance");
 
-  const Words names = class_names(data, std::max<int64_t>(2, signature.outputs));
+  const Words names = class_names(signature, data);
   std::vector<float> weights(names.size(), 1);
   for (const auto& [name, weight] : loss.class_weights) {
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end())
+    int64_t found = std::ranges::find(names, name) - names.begin();
+    // The data's "True" is also known as "true".
+    if (found == std::ssize(names) && !fingerprint_of_ids(data, class_list).empty())
+      found = read_ids(data, class_list).find(name);
+    if (found < 0 || found == std::ssize(names))
       throw OptionError("loss.class_weights", "{} is not a class.{}", excerpt(name),
                         suggest(name, names));
-    weights[found - names.begin()] = static_cast<float>(weight);
+    weights[found] = static_cast<float>(weight);
   }
   if (loss.balance_classes) balance(data, weights);
   return weights;

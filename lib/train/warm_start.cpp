@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
 #include "data/id_list.h"
 #include "train/compatibility.h"
 #include "train/progress.h"

@@ -1,15 +1,15 @@
 #include "train/weights_file.h"
 
 #include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
 #include "data/id_list.h"
+#include "train/model_metadata.h"
 
 namespace disttrain {
 namespace {
-
-std::string key_for(const std::string& name) { return name + "_ids"; }
 
 // A layer that covers its whole input may be stored as a convolution.
 bool is_same_layout(const Shape& stored, const Shape& ours) {
@@ -18,27 +18,6 @@ bool is_same_layout(const Shape& stored, const Shape& ours) {
 }
 
 }  // namespace
-
-Metadata describe_ids(const Signature& signature, const Arrays& fitted) {
-  Metadata all;
-  Words names{class_list};
-  for (const Input& input : signature.inputs) names.push_back(input.name);
-  for (const std::string& name : names) {
-    const std::string fingerprint = fingerprint_of_ids(fitted, name);
-    if (!fingerprint.empty()) all[key_for(name)] = fingerprint;
-  }
-  return all;
-}
-
-Metadata describe_model(const Signature& signature, const Arrays& fitted) {
-  Metadata all = describe_ids(signature, fitted);
-  all["format"] = "pt";
-  const StringIndex classes = read_class_names(fitted);
-  Json names = Json::array();
-  for (int32_t number = 0; number < classes.size(); ++number) names.push_back(classes[number]);
-  if (!names.empty()) all["classes"] = names.dump(-1, ' ', false, Json::error_handler_t::replace);
-  return all;
-}
 
 WeightsFile::WeightsFile(const Job& job) : file_(job.settings.model->weights) {
   match_ids(job);
@@ -50,12 +29,12 @@ WeightsFile::WeightsFile(const Job& job) : file_(job.settings.model->weights) {
 
 void WeightsFile::match_ids(const Job& job) {
   const Metadata ours = describe_ids(job.graph.signature, *job.data.arrays);
-  Words unchecked;
+  Json unstated = Json::object();
   for (const Input& input : job.graph.signature.inputs) {
-    const auto own = ours.find(key_for(input.name));
-    const auto stored = file_.metadata().find(key_for(input.name));
+    const auto own = ours.find(ids_key(input.name));
+    const auto stored = file_.metadata().find(ids_key(input.name));
     if (stored == file_.metadata().end()) {
-      if (input.is_id() && own != ours.end()) unchecked.push_back(input.name);
+      if (input.is_id() && own != ours.end()) unstated[own->first] = own->second;
     } else if (own == ours.end() || own->second != stored->second) {
       throw OptionError(
           "model.weights",
@@ -63,10 +42,11 @@ void WeightsFile::match_ids(const Job& job) {
           file_.file().path().string(), input.is_id() ? "ids" : "columns", input.name);
     }
   }
-  if (unchecked.empty()) return;
-  remarks_.push_back({true, fmt::format("{} does not say which ids its rows stand for, so they are "
-                                        "taken in this run's order for {}",
-                                        file_.file().path().string(), list_some(unchecked))});
+  if (unstated.empty()) return;
+  throw OptionError("model.weights",
+                    "{} does not say which ids its tables' rows stand for. If they are in this "
+                    "data's sorted order, save it with the metadata {}",
+                    file_.file().path().string(), to_text(unstated));
 }
 
 void WeightsFile::match_names(const Job& job) {
@@ -109,7 +89,7 @@ void WeightsFile::match_names(const Job& job) {
     difference = fmt::format("it has {}, and the file's {}", counted(parameter.shape[0], "output"),
                              with_commas(stored.shape[0]));
   }
-  const auto classes = file_.metadata().find(key_for(class_list));
+  const auto classes = file_.metadata().find(ids_key(class_list));
   if (difference.empty() && classes != file_.metadata().end() &&
       classes->second != fingerprint_of_ids(*job.data.arrays, class_list)) {
     difference = "the file's classes are others";
@@ -132,17 +112,7 @@ void WeightsFile::renew_head(const Graph& graph, std::string_view reason) {
 
 void WeightsFile::read(const TensorRows& wanted) const {
   const auto name = names_.find(wanted.name);
-  if (name == names_.end()) return;
-  const auto [first, step, count] = wanted.rows;
-  const int64_t chunk = divide_up(1 << 18, wanted.width * step);
-  std::vector<float> buffer;
-  for (int64_t done = 0; done < count; done += chunk) {
-    const int64_t rows = std::min(chunk, count - done);
-    buffer.resize(((rows - 1) * step + 1) * wanted.width);
-    file_.read(name->second, wanted.rows[done] * wanted.width, buffer);
-    copy_rows({buffer.data(), wanted.width * step}, {wanted.memory[done], wanted.memory.stride},
-              rows, wanted.width);
-  }
+  if (name != names_.end()) file_.read_rows(name->second, wanted.rows, wanted.width, wanted.memory);
 }
 
 }  // namespace disttrain

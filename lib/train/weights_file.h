@@ -6,11 +6,6 @@
 
 namespace disttrain {
 
-// What a model's file says of the ids that its rows, features and classes stand for.
-Metadata describe_ids(const Signature& signature, const Arrays& fitted);
-// That, with the classes by name, and the mark that PyTorch's loaders look for.
-Metadata describe_model(const Signature& signature, const Arrays& fitted);
-
 // The file that `model.weights` names, matched to the job's model. Any mismatch but the head's is
 // an error.
 class WeightsFile {

@@ -1,7 +1,6 @@
 #include "data/cache.h"
 
 #include "tests/support/check.h"
-
 #include "tests/support/files.h"
 #include "tests/support/jobs.h"
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <numeric>
-#include <stdexcept>
-
 #include <ranges>
 #include <set>
+#include <stdexcept>
+
 #include "data/prefetcher.h"
 
 namespace disttrain::testing {

@@ -1,7 +1,7 @@
 #include <cmath>
-
 #include <ranges>
 #include <set>
+
 #include "tests/support/check.h"
 #include "tests/support/files.h"
 #include "tests/support/jobs.h"

@@ -1,4 +1,5 @@
 #include <set>
+
 #include "tests/support/check.h"
 #include "tests/support/files.h"
 #include "tests/support/jobs.h"

@@ -1,6 +1,7 @@
+#include "engine/compressor.h"
+
 #include <doctest/doctest.h>
 
-#include "engine/compressor.h"
 #include "tests/support/jobs.h"
 #include "tests/support/process.h"
 

@@ -43,6 +43,32 @@ TEST_CASE("equality: ncf") { Comparison(ncf, ncf_batches()).check_main_strategie
 TEST_CASE("equality: gcn") { Comparison(gcn).check_main_strategies(); }
 TEST_CASE("equality: resnet") { Comparison(resnet).check_main_strategies(); }
 
+TEST_CASE("equality: each shallow model on GPUs") {
+  for (const char* config : {linear, mlp, gcn}) Comparison(config).check_gpus();
+  Comparison(ncf, ncf_batches()).check_gpus();
+  Comparison(gcn, {"dataset.samples=1", "dataset.test_samples=1"}).check_gpus();
+}
+
+// The devices' convolutions round differently. With some seeds that flips a ReLU, which moves the
+// step by a hundredth; a fault would move it with all.
+TEST_CASE("equality: resnet on GPUs with most seeds") {
+  for (const Words& cluster :
+       {Words{"cluster.workers=1"}, {"cluster.workers=3", "strategy=sharded", "batch_size=2"}}) {
+    std::vector<double> errors;
+    for (int seed = 1; seed <= 5; ++seed) {
+      const Project project(resnet);
+      Words overrides = cluster;
+      overrides.push_back(fmt::format("seed={}", seed));
+      const Weights expected = project.train("cpu", overrides);
+      const double moved = distance(project.first_weights(overrides), expected);
+      overrides.push_back(on_gpu());
+      errors.push_back(distance(project.train("gpu", overrides), expected) / moved);
+    }
+    std::ranges::sort(errors);
+    CHECK(errors[2] < equality_tolerance);
+  }
+}
+
 TEST_CASE("equality: resnet with fewer samples than workers") {
   Comparison(resnet, {"batch_size=2"}).check_main_strategies({3});
 }

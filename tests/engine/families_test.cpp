@@ -91,8 +91,7 @@ void check_deep(const std::string& type, int size, const std::string& more = "se
   const std::string config =
       fmt::format(R"({{"model": "{}", "dataset": {}, "batch_size": 7, "max_steps": 1}})", type,
                   folder.dataset(size));
-  Comparison comparison(config.c_str(), {more});
-  comparison.check("sharded", 2, "shm");
+  Comparison(config.c_str(), {more}).check("sharded", 2, "shm");
   const Project project(config);
   project.train("parts", {more});
   CHECK(

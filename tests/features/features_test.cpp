@@ -1,5 +1,6 @@
 #include <cmath>
 #include <set>
+
 #include "features/words.h"
 #include "tests/support/tables.h"
 

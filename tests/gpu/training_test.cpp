@@ -194,33 +194,32 @@ int64_t saved_doublings(const Project& project, const std::string& run, int step
       .state()["progress"]["loss_scale_doublings"];
 }
 
-// The fifth batch is one sample. Its gradient is the largest, so it overflows in the middle of a
-// queue.
+// One row weighs thousands of times the others, so it overflows in the middle of a queue.
 TEST_CASE("gpu: an fp16 step that overflows is taken again at a lower scale") {
-  const Project project(every_layer);
+  const Project project(R"({"model": {"type": "mlp", "hidden": [150, 150], "batch_norm": true},
+    "dataset": {"type": "table", "path": "t.csv", "weight": "w", "validation": 0},
+    "optimizer": {"type": "sgd", "lr": 1e-5}, "batch_size": 10, "max_steps": 20})");
+  project.write("t.csv", rows_of("x,z,shop,w,label", 200, [](int n) {
+                  return fmt::format("{},{},s{},{},{}", n * 7 % 11, n % 13, n % 6,
+                                     n == 77 ? 3000 : 1, n * n % 5 % 2);
+                }));
   const Weights first = project.first_weights();
   for (const char* strategy : {"allreduce", "ps"}) {
     CAPTURE(strategy);
     const auto run = [&](const char* name) { return fmt::format("{}-{}", strategy, name); };
-    const Words common{on_gpu(),
-                       "precision=fp16",
-                       "cluster.workers=2",
-                       fmt::format("strategy={}", strategy),
-                       "dataset.samples=1025",
-                       "batch_size=256",
-                       "optimizer.lr=1e-4",
-                       "max_steps=8"};
+    const Words common{on_gpu(), "precision=fp16", "cluster.workers=2",
+                       fmt::format("strategy={}", strategy)};
     const Weights adapted = project.train(run("adapted"), common);
-    project.train(run("parts"), with(common, {"max_steps=4"}));
-    CHECK(saved_doublings(project, run("parts"), 4) < 16);
-    CHECK(saved_doublings(project, run("adapted"), 8) < saved_doublings(project, run("parts"), 4));
-    // Powers of two change no bit but those of the smallest gradients.
-    const Weights fixed = project.train(run("fixed"), with(common, {"loss.scale=128"}));
-    CHECK(distance(adapted, fixed, true) < 1e-2);
-    CHECK(error_of(adapted, fixed, first) < 1e-2);
-    CHECK(error_of(project.resume(run("parts"), {"max_steps=8"}), adapted, first) <=
+    project.train(run("parts"), with(common, {"max_steps=3"}));
+    CHECK(saved_doublings(project, run("adapted"), 20) <
+          saved_doublings(project, run("parts"), 3) - 3);
+    CHECK(error_of(project.resume(run("parts"), {"max_steps=20"}), adapted, first) <=
           (has_gpu() ? 1e-2 : 0));
 
+    // Powers of two change no bit but those of the smallest gradients.
+    const Weights fixed = project.train(run("fixed"), with(common, {"loss.scale=8"}));
+    CHECK(error_of(adapted, fixed, first) < 1e-2);
+    CHECK(distance(adapted, fixed, /*statistics=*/true) < 1e-2);
     const Outcome outcome =
         project.call(Project::train_words(run("high"), with(common, {"loss.scale=65536"})));
     CHECK(outcome.status == 1);

@@ -1,4 +1,5 @@
 #include "image/decode.h"
+
 #include "tests/support/check.h"
 #include "tests/support/files.h"
 #include "tests/support/jobs.h"
@@ -7,7 +8,7 @@
 namespace disttrain::testing {
 namespace {
 
-Picture decode(const std::string& content) { return decode_image(content, "picture").picture; }
+Picture decode(const std::string& content) { return decode_image(content, "picture"); }
 
 TEST_CASE("image: files decode upright and a broken one is named") {
   const Picture original = gradient({40, 60}, 90);
@@ -66,4 +67,12 @@ TEST_CASE("image: awkward files agree with their plain twins") {
 }
 
 }  // namespace
+TEST_CASE("decode: transparency shows grey beside black and white strokes") {
+  const std::vector<uint8_t> expected{0, 0, 0, 128, 128, 128, 255, 255, 255};
+  for (const Picture& picture : {Picture{{1, 3}, 4, {0, 0, 0, 255, 0, 0, 0, 0, 255, 255, 255, 255}},
+                                 Picture{{1, 3}, 2, {0, 255, 0, 0, 255, 255}}}) {
+    CHECK(decode(as_png(picture)).pixels == expected);
+  }
+}
+
 }  // namespace disttrain::testing

@@ -1,6 +1,8 @@
 #include <sys/socket.h>
+
 #include <csignal>
 #include <numeric>
+
 #include "tests/support/nodes.h"
 #include "tests/support/tables.h"
 

@@ -1,5 +1,7 @@
 #include "launch/seat.h"
+
 #include <map>
+
 #include "launch/host_list.h"
 #include "tests/support/check.h"
 #include "tests/support/files.h"

@@ -1,7 +1,8 @@
+#include "serve/diagnosis.h"
+
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "serve/diagnosis.h"
 #include "tests/support/check.h"
 
 namespace disttrain::testing {

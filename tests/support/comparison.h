@@ -49,7 +49,6 @@ class Comparison {
         for (const char* transport : {"shm", "gloo"}) check(strategy, workers, transport);
       }
     }
-    check_gpus();
   }
 
   // Resident on one worker and on several, and then by way of the hosts.

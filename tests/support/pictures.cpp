@@ -28,7 +28,9 @@ std::string as_png(const Picture& picture) {
   image.version = PNG_IMAGE_VERSION;
   image.width = picture.size.width;
   image.height = picture.size.height;
-  image.format = PNG_FORMAT_RGB;
+  image.format = picture.channels == 2   ? PNG_FORMAT_GA
+                 : picture.channels == 4 ? PNG_FORMAT_RGBA
+                                         : PNG_FORMAT_RGB;
   std::string file(2 * picture.pixels.size() + 1000, '\0');
   size_t size = file.size();
   REQUIRE(png_image_write_to_memory(&image, file.data(), &size, 0, picture.pixels.data(), 0,

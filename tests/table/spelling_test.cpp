@@ -1,4 +1,5 @@
 #include "table/spelling.h"
+
 #include <doctest/doctest.h>
 
 namespace disttrain::testing {

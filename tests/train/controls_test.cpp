@@ -1,4 +1,5 @@
 #include <sstream>
+
 #include "tests/support/comparison.h"
 #include "tests/support/tables.h"
 

@@ -1,4 +1,5 @@
 #include <sstream>
+
 #include "launch/cores.h"
 #include "tests/support/check.h"
 #include "tests/support/process.h"

@@ -1,4 +1,5 @@
 #include <bit>
+
 #include "core/safetensors.h"
 #include "tests/support/check.h"
 #include "tests/support/process.h"

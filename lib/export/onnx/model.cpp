@@ -2,7 +2,7 @@
 
 #include "export/export.h"
 #include "export/onnx/parts.h"
-#include "train/weights_file.h"
+#include "train/model_metadata.h"
 
 namespace disttrain {
 namespace {

@@ -9,6 +9,30 @@
 #include "report/html/markup.h"
 
 namespace disttrain::html {
+namespace {
+
+std::string describe_benchmark(const BenchRecord& benchmark) {
+  std::vector<Json> ran;
+  std::vector<Bar> speeds;
+  std::vector<std::pair<std::string, Json>> costs;
+  for (const Json& result : benchmark.report.at("results")) {
+    if (result.contains("error")) continue;
+    const std::string name = fmt::format("{} × {}", result.at("strategy").get<std::string>(),
+                                         result.at("workers").dump());
+    const double rate = result.at("samples_per_second");
+    ran.push_back(result);
+    speeds.push_back({name, {rate}, with_commas(static_cast<int64_t>(rate))});
+    costs.emplace_back(name, result);
+  }
+  const std::string charts = bar_chart("Samples a second, by strategy and workers", speeds) +
+                             step_time_chart("Where a step's time goes", costs) +
+                             scaling_chart(ran);
+  return section(
+      "Benchmark " + benchmark.name,
+      wrap("div", "grid", charts) + card("", table(bench_rows(benchmark.report), bench_alignment)));
+}
+
+}  // namespace
 
 std::string step_time_chart(std::string_view title,
                             const std::vector<std::pair<std::string, Json>>& costs) {
@@ -36,27 +60,6 @@ std::string scaling_chart(const std::vector<Json>& results) {
   return counts.size() < 2
              ? ""
              : line_chart("Scaling: samples a second", "workers", all, /*from_zero=*/true);
-}
-
-std::string describe_benchmark(const BenchRecord& benchmark) {
-  std::vector<Json> ran;
-  std::vector<Bar> speeds;
-  std::vector<std::pair<std::string, Json>> costs;
-  for (const Json& result : benchmark.report.at("results")) {
-    if (result.contains("error")) continue;
-    const std::string name = fmt::format("{} × {}", result.at("strategy").get<std::string>(),
-                                         result.at("workers").dump());
-    const double rate = result.at("samples_per_second");
-    ran.push_back(result);
-    speeds.push_back({name, {rate}, with_commas(static_cast<int64_t>(rate))});
-    costs.emplace_back(name, result);
-  }
-  const std::string charts = bar_chart("Samples a second, by strategy and workers", speeds) +
-                             step_time_chart("Where a step's time goes", costs) +
-                             scaling_chart(ran);
-  return section(
-      "Benchmark " + benchmark.name,
-      wrap("div", "grid", charts) + card("", table(bench_rows(benchmark.report), bench_alignment)));
 }
 
 std::string report_page(const std::vector<RunRecord>& runs,

@@ -30,7 +30,6 @@ std::string report_page(const std::vector<RunRecord>& runs,
 
 // Its parts.
 std::string describe_runs(const std::vector<RunRecord>& runs);
-std::string describe_benchmark(const BenchRecord& benchmark);
 
 // Each cost has `data_seconds` and the like.
 std::string step_time_chart(std::string_view title,
