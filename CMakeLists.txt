@@ -47,6 +47,9 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-math-errno;-fn
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-array-bounds;-Wno-stringop-overflow>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${DISTTRAIN_WERROR})
 
+# PyTorch's wheel exports a std::filesystem::remove_all that crashes, so the real one must come first.
+add_link_options(LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state)
+
 if(DISTTRAIN_SANITIZE)
   add_compile_options(-fsanitize=${DISTTRAIN_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

@@ -15,6 +15,7 @@ find_wheel(torch)
 find_wheel(pyarrow)
 find_wheel(nvidia.nccl)
 list(PREPEND CMAKE_PREFIX_PATH ${bundle} ${torch_wheel})
+set(CMAKE_INSTALL_RPATH ${bundle}/lib)  # CMake leaves out folders within the checkout
 set(NCCL_INCLUDE_DIR ${nvidia.nccl_wheel}/include CACHE PATH "")
 set(NCCL_LIBRARY ${nvidia.nccl_wheel}/lib/libnccl.so.2 CACHE FILEPATH "")
 

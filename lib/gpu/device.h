@@ -58,7 +58,7 @@ class Device {
 
 std::unique_ptr<Device> open_simulated();
 
-// The workers of a host take its GPUs in turn.
-std::unique_ptr<Device> open_cuda(int worker_on_host);
+// Collective. See `deal_gpus`.
+std::unique_ptr<Device> open_cuda(Group& workers);
 
 }  // namespace disttrain::gpu

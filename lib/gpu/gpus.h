@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace disttrain::gpu {
 
@@ -13,5 +14,9 @@ struct Gpus {
 };
 
 Gpus find_gpus();
+
+// From the ids of the GPUs that each worker sees, which of its own each takes: the least used so
+// far. Hosts are no guide, since containers hide that they share one.
+std::vector<int> deal_gpus(const std::vector<std::vector<std::string>>& visible);
 
 }  // namespace disttrain::gpu

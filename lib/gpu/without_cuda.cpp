@@ -12,7 +12,7 @@ Gpus find_gpus() {
               "scripts/run` builds and runs one with it"};
 }
 
-std::unique_ptr<Device> open_cuda(int /*worker_on_host*/) {
+std::unique_ptr<Device> open_cuda(Group& /*workers*/) {
   throw InputError("device: {}", find_gpus().name);
 }
 

@@ -52,7 +52,7 @@ RawImage decode_gif(std::string_view content) {
   const Size size{std::max(gif->SHeight, frame.Top + frame.Height),
                   std::max(gif->SWidth, frame.Left + frame.Width)};
   check_size(size);
-  std::vector<GifPixelType> colours(size.area());
+  std::vector<GifPixelType> colours(size.area(), std::max(0, control.TransparentColor));
   const auto read_rows = [&](int first, int step) {
     for (int row = first; row < frame.Height; row += step) {
       check(DGifGetLine(gif.get(), colours.data() + (frame.Top + row) * size.width + frame.Left,

@@ -28,6 +28,7 @@ class PngReader {
     png_read_info(png_, info_);
     picture.size = {png_get_image_height(png_, info_), png_get_image_width(png_, info_)};
     check_size(picture.size);
+    png_set_gamma(png_, 1, 1);  // or a file's own would change the blend with the backdrop
     png_set_expand(png_);
     png_set_strip_16(png_);
     const png_color_16 behind{0, backdrop, backdrop, backdrop, backdrop};

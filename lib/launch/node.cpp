@@ -3,11 +3,13 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <future>
 #include <nlohmann/json.hpp>
 
 #include "core/checksum.h"
 #include "launch/cores.h"
 #include "launch/measure.h"
+#include "launch/signals.h"
 
 namespace disttrain {
 
@@ -36,15 +38,24 @@ std::string host_identity() {
                   fs::read_symlink("/proc/self/ns/mnt", unknown).string()));
 }
 
+// CUDA's driver starts threads of its own, which must not take the signals that mean "save".
+gpu::Gpus own_gpus() {
+  const auto find = [] {
+    block_signals(stop_signals());
+    return gpu::find_gpus();
+  };
+  return std::async(std::launch::async, find).get();
+}
+
 }  // namespace
 
 NodeInfo NodeInfo::here(const Seat& seat, const std::string& address) {
   const Cores own = Cores::detect();
-  return {seat.node,       seat.role,
-          host_name(),     host_identity(),
-          address,         Checksum::of_text(fmt::to_string(own.physical)),
-          own.budget,      usable_memory_gb(),
-          gpu::find_gpus()};
+  return {seat.node,   seat.role,
+          host_name(), host_identity(),
+          address,     Checksum::of_text(fmt::to_string(own.physical)),
+          own.budget,  usable_memory_gb(),
+          own_gpus()};
 }
 
 NodeInfo NodeInfo::from(const Json& fields) { return nlohmann::json(fields); }

@@ -55,6 +55,8 @@ int port_for(const std::string& job) {
 // The nodes are the chief, the workers, the servers and the evaluator, in that order.
 Seat from_tf_config(const std::string& text) try {
   const Json config = parse_json(text, "TF_CONFIG");
+  if (config.contains("sparseCluster"))
+    throw InputError("TF_CONFIG does not list the whole cluster: turn enableDynamicWorker off");
   const Json cluster = config.value("cluster", Json::object());
   if (cluster.empty()) return {};
   const std::string type = config.at("task").at("type");
@@ -86,7 +88,7 @@ Seat from_tf_config(const std::string& text) try {
   throw InputError("TF_CONFIG is malformed: {}", error.what());
 }
 
-// Also older PyTorchJobs of Kubeflow, which set the same variables and serve no store.
+// Other launchers set the same variables, and serve no store.
 Seat from_torchrun(const Variables& variables) {
   Seat seat = variables.task("torchrun", "RANK", "WORLD_SIZE");
   seat.job = variables["TORCHELASTIC_RUN_ID"] == "none" ? "" : variables["TORCHELASTIC_RUN_ID"];

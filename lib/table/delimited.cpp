@@ -177,7 +177,8 @@ class ChunkParser {
       BlockBuilder::Column& cells = builder_[column];
       int64_t* own = lines.data();
       std::ignore = parser.VisitColumn(
-          column * layout_.stride, [&](const uint8_t* data, uint32_t length, bool quoted) {
+          column * layout_.stride, [&](const uint8_t* data, uint32_t length, bool quoted,
+                                       auto... /*added_by_later_arrows*/) {
             const std::string_view field(reinterpret_cast<const char*>(data), length);
             if (const int64_t breaks = quoted ? count_lines(field) : 0; breaks > 0) {
               *own += breaks;

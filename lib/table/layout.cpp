@@ -52,7 +52,8 @@ struct Division {
       if (!parser.Parse(text, &size).ok() || size == 0) break;
       Line line{text.substr(0, size)};
       text.remove_prefix(size);
-      std::ignore = parser.VisitLastRow([&](const uint8_t* data, uint32_t length, bool quoted) {
+      std::ignore = parser.VisitLastRow([&](const uint8_t* data, uint32_t length, bool quoted,
+                                            auto... /*added_by_later_arrows*/) {
         const std::string_view field(reinterpret_cast<const char*>(data), length);
         if (line.fields++ % std::ssize(separator) == 0)
           line.cells.emplace_back(clean_field(field, quoted));

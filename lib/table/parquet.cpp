@@ -1,13 +1,17 @@
 #include <arrow/array.h>
 #include <arrow/compute/cast.h>
 #include <arrow/compute/exec.h>
+#include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/utf8.h>
+#include <fmt/ranges.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 
 #include <cmath>
 
+#include "core/checksum.h"
 #include "core/pipeline.h"
 #include "core/text.h"
 #include "table/arrow_status.h"
@@ -20,6 +24,27 @@ namespace {
 
 using ArrayPointer = std::shared_ptr<arrow::Array>;
 
+// Arrow prints a decimal at its full scale: 7.0000000000, and 0E-10.
+std::string_view without_padding(std::string_view decimal) {
+  if (decimal.starts_with("0E")) return "0";
+  if (decimal.find('.') == std::string_view::npos || decimal.find('E') != std::string_view::npos)
+    return decimal;
+  decimal = decimal.substr(0, decimal.find_last_not_of('0') + 1);
+  return decimal.substr(0, decimal.size() - (decimal.ends_with('.') ? 1 : 0));
+}
+
+// Hive stores text as bytes. Other bytes can serve only as an id, which their checksum does too.
+std::string text_for(std::string_view bytes, bool is_uuid) {
+  if (is_uuid) {
+    std::string text = fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(bytes)), ""));
+    for (const size_t at : {20, 16, 12, 8}) text.insert(at, 1, '-');
+    return text;
+  }
+  const bool is_text =
+      bytes.find('\0') == std::string_view::npos && arrow::util::ValidateUTF8(bytes);
+  return is_text ? std::string(trim(bytes)) : "bytes-" + Checksum::of_text(bytes);
+}
+
 // Typed values become the text that reads back to them, so they go the way of every other table's.
 class Flattener {
  public:
@@ -28,7 +53,12 @@ class Flattener {
   // A structure's fields, and the places of a list of fractions, are columns of their own.
   void add(const std::string& name, const ArrayPointer& array) {
     const arrow::DataType& type = *array->type();
-    if (type.id() == arrow::Type::STRUCT) {
+    if (type.id() == arrow::Type::EXTENSION) {
+      add(name, static_cast<arrow::ExtensionArray&>(*array).storage());
+    } else if (type.id() == arrow::Type::BINARY || type.id() == arrow::Type::LARGE_BINARY ||
+               type.id() == arrow::Type::FIXED_SIZE_BINARY) {
+      add_bytes(name, array);
+    } else if (type.id() == arrow::Type::STRUCT) {
       const auto fields = checked(static_cast<arrow::StructArray&>(*array).Flatten(), path_);
       for (int i = 0; i < type.num_fields(); ++i)
         add(name + "." + type.field(i)->name(), fields[i]);
@@ -46,6 +76,7 @@ class Flattener {
       std::string digits;
       add_column(name, type, array->length(), [&](int64_t row) {
         const std::string_view text = text_at(*texts, row);
+        if (arrow::is_decimal(type.id())) return without_padding(text);
         if (type.id() != arrow::Type::DOUBLE || text.find('+') == std::string_view::npos)
           return text;
         // pandas keeps ids with gaps as doubles, which are exact up to 2^53.
@@ -66,6 +97,16 @@ class Flattener {
     const arrow::DataType& item = arrow::is_list(type.id()) ? *type.field(0)->type() : type;
     return !arrow::is_nested(item.id()) && item.id() != arrow::Type::FIXED_SIZE_BINARY &&
            item.id() != arrow::Type::EXTENSION;
+  }
+
+  void add_bytes(const std::string& name, const ArrayPointer& array) {
+    arrow::util::InitializeUTF8();
+    const bool is_uuid = array->type()->byte_width() == 16;
+    const auto cells =
+        std::static_pointer_cast<arrow::LargeBinaryArray>(cast(array, arrow::large_binary(), name));
+    add_column(name, *array->type(), array->length(), [&](int64_t row) {
+      return cells->IsNull(row) ? "" : text_for(cells->GetView(row), is_uuid);
+    });
   }
 
   // Files differ in their unit.

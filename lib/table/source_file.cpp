@@ -35,9 +35,11 @@ SourceFile::SourceFile(const fs::path& path) : path_(path) {
   }
   stream_ = checked(arrow::io::ReadableFile::Open(path), path);
   for (const Packing& packing : packings) {
-    const bool named =
-        packing.codec == arrow::Compression::BZ2 && path.extension() == packing.suffix;
-    if (!start.starts_with(packing.mark) && !named) continue;
+    // Their marks vary: with bzip2's level, and by the frame that pzstd puts first.
+    const bool is_variant =
+        (packing.codec == arrow::Compression::BZ2 && path.extension() == packing.suffix) ||
+        (packing.codec == arrow::Compression::ZSTD && start == "P*M\x18");
+    if (!start.starts_with(packing.mark) && !is_variant) continue;
     const std::shared_ptr codec = checked(arrow::util::Codec::Create(packing.codec), path);
     const auto unpacked =
         checked(arrow::io::CompressedInputStream::Make(codec.get(), stream_), path);

@@ -8,15 +8,11 @@ namespace disttrain {
 std::unique_ptr<Processor> make_processor(const Settings& settings, Engine& engine,
                                           Precision precision) {
   if (!settings.uses_gpus()) return make_cpu_processor(engine, precision);
-  const Plan& plan = engine.plan();
-  const int own = engine.workers().rank();
-  int on_host = 0;
-  for (int worker = 0; worker < own; ++worker)
-    on_host += plan.host_of(worker) == plan.host_of(own) ? 1 : 0;
-  return gpu::make_processor(
-      engine,
-      settings.device == Settings::Device::cuda ? gpu::open_cuda(on_host) : gpu::open_simulated(),
-      precision);
+  return gpu::make_processor(engine,
+                             settings.device == Settings::Device::cuda
+                                 ? gpu::open_cuda(engine.workers())
+                                 : gpu::open_simulated(),
+                             precision);
 }
 
 LoneWorker::LoneWorker(const Settings& settings, const Graph& graph, const RowSource& weights)

@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include "gpu/gpus.h"
 #include "gpu/inbox.h"
 #include "gpu/link.h"
 #include "gpu/processor.h"
@@ -155,4 +156,11 @@ TEST_CASE("gpu: the loss scale doubles after calm steps and halves down to 1") {
 }
 
 }  // namespace
+TEST_CASE("gpu: workers take the least used of the GPUs that they see") {
+  using Taken = std::vector<int>;
+  CHECK(gpu::deal_gpus({{"a", "b"}, {"c", "d"}, {"a", "b"}, {"c", "d"}, {"a", "b"}}) ==
+        Taken{0, 0, 1, 1, 0});
+  CHECK(gpu::deal_gpus({{"b"}, {"b", "a"}, {"c"}}) == Taken{0, 1, 0});
+}
+
 }  // namespace disttrain::testing

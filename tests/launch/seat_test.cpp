@@ -95,6 +95,8 @@ TEST_CASE("seat: TF_CONFIG's tasks") {
   CHECK(task("ps", 1).coordinator.text() == "c:9");
   CHECK(task("evaluator", 0).node == 4);
   check_contains(refusal([&] { task("worker", 1); }), "has no task \"worker\" 1");
+  check_contains(refusal([] { seat_in({{"TF_CONFIG", R"({"sparseCluster": {}, "task": {}})"}}); }),
+                 "enableDynamicWorker");
 }
 
 #ifdef DISTTRAIN_YAML

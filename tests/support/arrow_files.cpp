@@ -1,9 +1,11 @@
 #include "tests/support/arrow_files.h"
 
+#include <arrow/builder.h>
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
 #include <arrow/io/memory.h>
 #include <arrow/json/reader.h>
+#include <arrow/table.h>
 #include <arrow/util/compression.h>
 #include <parquet/arrow/writer.h>
 
@@ -39,6 +41,31 @@ void write_parquet(const fs::path& path, const std::string& json_lines) {
                               path);
   checked(parquet::arrow::WriteTable(*checked(reader->Read(), path), arrow::default_memory_pool(),
                                      create(path), 7),
+          path);
+}
+
+void write_warehouse_parquet(const fs::path& path) {
+  arrow::Decimal128Builder shop(arrow::decimal128(38, 10));
+  arrow::FixedSizeBinaryBuilder id(arrow::fixed_size_binary(16));
+  arrow::BinaryBuilder blob;
+  arrow::BinaryBuilder label;
+  for (const int64_t row : {0, 1}) {
+    checked(shop.Append(arrow::Decimal128(row * 700'000'000'000)), path);
+    checked(id.Append(std::string(16, row == 0 ? '\xab' : '\x01')), path);
+    checked(blob.Append(std::string(3, row == 0 ? '\xff' : '\0')), path);
+    checked(label.Append(row == 0 ? "no" : "yes"), path);
+  }
+  arrow::FieldVector fields;
+  arrow::ArrayVector arrays;
+  for (const auto& [name, builder] :
+       {std::pair<const char*, arrow::ArrayBuilder*>{"shop_id", &shop},
+        {"id", &id},
+        {"blob", &blob},
+        {"label", &label}})
+    fields.push_back(
+        arrow::field(name, arrays.emplace_back(checked(builder->Finish(), path))->type()));
+  checked(parquet::arrow::WriteTable(*arrow::Table::Make(arrow::schema(fields), arrays),
+                                     arrow::default_memory_pool(), create(path), 7),
           path);
 }
 

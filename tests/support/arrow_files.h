@@ -10,4 +10,8 @@ void write_compressed(const fs::path& path, std::string_view content, const std:
 // Rows as lines of JSON, in a Parquet file with the types that Arrow infers, and small row groups.
 void write_parquet(const fs::path& path, const std::string& json_lines);
 
+// With the columns shop_id, a decimal(38, 10); id, a UUID; blob, of bytes; and label. It has two
+// rows.
+void write_warehouse_parquet(const fs::path& path);
+
 }  // namespace disttrain::testing

@@ -61,6 +61,17 @@ TEST_CASE("table folders: Parquet's types say what its cells are") {
                  R"(taken as empty, being neither numbers, text nor lists of them: "log")");
 }
 
+TEST_CASE("table folders: Parquet's decimals and bytes are the ids that a CSV has") {
+  const TableFolder folder(
+      "shop_id,id,blob,label\n0,abababab-abab-abab-abab-abababababab,x,no\n"
+      "70,01010101-0101-0101-0101-010101010101,y,yes\n");
+  write_warehouse_parquet(folder / "p");
+  const std::string options =
+      R"("validation": 0, "ignore": "blob", "transforms": {"*id": {"min_count": 1}})";
+  CHECK(ids_of(folder.job(options, "p"), "column.shop_id") == Words{"0", "70"});
+  CHECK(folder.job(options, "p").data.checksum == folder.job(options).data.checksum);
+}
+
 TEST_CASE("table: ids by their names and lists whose items hold commas") {
   const TableFolder folder(rows_of("videoId,amount_paid,genres,label", 8, [](int i) {
     return fmt::format(R"({0},{0},"['Action, Adventure', ""Noir"", Drama]",{1})", i % 3, i % 2);

@@ -7,6 +7,8 @@
 #include <optional>
 #include <set>
 
+#include "core/log.h"
+#include "core/text.h"
 #include "gpu/cuda/check.h"
 #include "gpu/cuda/nccl_link.h"
 #include "gpu/gpus.h"
@@ -29,7 +31,10 @@ c10::cuda::CUDAStream start(int index) {
 
 class CudaDevice : public Device {
  public:
-  explicit CudaDevice(int index) : stream_(start(index)), pool_(at::cuda::graph_pool_handle()) {}
+  CudaDevice(int index, bool is_any_shared)
+      : stream_(start(index)),
+        pool_(at::cuda::graph_pool_handle()),
+        is_any_shared_(is_any_shared) {}
 
   int index() const override { return stream_.device_index(); }
   void* stream() const override { return stream_.stream(); }
@@ -107,18 +112,14 @@ class CudaDevice : public Device {
 
   // NCCL refuses two ranks on one GPU.
   std::unique_ptr<Link> link(Group& workers, bool is_on_one_host) const override {
-    const cudaUUID_t own = properties_of(index()).uuid;
-    std::set<std::string> distinct;
-    for (MessageReader& message : workers.allgather(Message().add(own.bytes)))
-      distinct.insert(message.text());
-    if (workers.size() == 1 || std::ssize(distinct) < workers.size())
-      return link_through_host(*this, workers);
+    if (workers.size() == 1 || is_any_shared_) return link_through_host(*this, workers);
     return link_by_nccl(stream_, workers, is_on_one_host);
   }
 
  private:
   c10::cuda::CUDAStream stream_;
   at::cuda::MempoolId_t pool_;
+  bool is_any_shared_;  // of the job's GPUs
   std::shared_ptr<at::cuda::CUDAGraph> recording_;
   mutable std::optional<Precision> precision_;
 };
@@ -139,10 +140,27 @@ Gpus find_gpus() {
   return found;
 }
 
-std::unique_ptr<Device> open_cuda(int worker_on_host) {
+std::unique_ptr<Device> open_cuda(Group& workers) {
   const Gpus gpus = find_gpus();
   if (gpus.count == 0) throw InputError("device: {}", gpus.name);
-  return std::make_unique<CudaDevice>(static_cast<int>(worker_on_host % gpus.count));
+  std::vector<cudaUUID_t> own;
+  for (int index = 0; index < gpus.count; ++index) own.push_back(properties_of(index).uuid);
+  std::vector<std::vector<std::string>> visible;
+  std::set<std::string> all;
+  for (MessageReader& message : workers.allgather(Message().add(own))) {
+    std::vector<std::string>& ids = visible.emplace_back();
+    for (const cudaUUID_t& id : message.array<cudaUUID_t>())
+      all.insert(ids.emplace_back(id.bytes, sizeof id.bytes));
+  }
+  const std::vector<int> taken = deal_gpus(visible);
+  std::set<std::string> used;
+  for (size_t worker = 0; worker < taken.size(); ++worker)
+    used.insert(visible[worker][taken[worker]]);
+  if (workers.size() > 1 && workers.rank() == 0) {
+    log::info("GPUs      {} on {} of the {} that they see", counted(workers.size(), "worker"),
+              used.size(), all.size());
+  }
+  return std::make_unique<CudaDevice>(taken[workers.rank()], used.size() < taken.size());
 }
 
 }  // namespace disttrain::gpu
