@@ -132,8 +132,9 @@ if(DISTTRAIN_CUDA)
   target_link_libraries(disttrain_gpu PRIVATE CUDA::cudart ${NCCL_LIBRARY})
   target_compile_definitions(disttrain_gpu PUBLIC DISTTRAIN_CUDA)
   file(GLOB kernels CONFIGURE_DEPENDS lib/gpu/kernels/*.cpp)
-  set_source_files_properties(${kernels} PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS
-    "--extended-lambda;--expt-relaxed-constexpr;--Werror=cross-execution-space-call;-lineinfo")
+  set(kernel_options --extended-lambda --expt-relaxed-constexpr --Werror=cross-execution-space-call
+                     -lineinfo -Xcompiler=-fno-strict-aliasing)  # which LibTorch's bf16 breaks under nvcc
+  set_source_files_properties(${kernels} PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS "${kernel_options}")
 endif()
 if(DISTTRAIN_YAML)
   find_package(yaml-cpp 0.8 REQUIRED)
