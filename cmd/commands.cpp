@@ -74,7 +74,10 @@ int join_command() { return serve_as_member(read_remote_seat(), std::nullopt, ca
 
 std::vector<fs::path> spared_by(const Target& target, const std::string& input) {
   std::vector<fs::path> spared = input.empty() ? std::vector<fs::path>() : expand(input);
-  if (!fs::is_directory(target.path)) return spared.emplace_back(target.path), spared;
+  if (!fs::is_directory(target.path)) {
+    spared.emplace_back(target.path);
+    return spared;
+  }
   const RunFolder folder{target.path};
   std::ranges::copy(folder.contents(), std::back_inserter(spared));
   // A run's config has absolute paths. A folder of data may well hold the run's outputs too.
