@@ -152,7 +152,8 @@ float Engine::agree_on_clip() {
     if (!holding || !holding->parameter().is_trained()) continue;
     if (holding->piece().parts > 1 || workers_.rank() == 0) squares += holding->squared_norm();
   }
-  workers_.allreduce(std::span(&squares, 1));
+  // A lone worker's rows are still in its message to itself, which this would overwrite.
+  if (workers_.size() > 1) workers_.allreduce(std::span(&squares, 1));
   const auto factor = static_cast<float>(clip_factor(squares, plan_.traffic.clip_norm));
   servers_.send_clip(factor);
   return factor;

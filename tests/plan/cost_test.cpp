@@ -103,6 +103,10 @@ TEST_CASE(
 
 // Peak memory is the only witness of what a rank held while it initialised, saved and exported.
 TEST_CASE("cost: no rank ever holds more than its share of a table") {
+#ifdef __SANITIZE_ADDRESS__
+  MESSAGE("SKIPPED: the sanitizer's own memory would count");
+  return;
+#endif
   const Project project(
       R"({"model": {"type": "mlp", "embedding_dim": 200}, "optimizer": "sgd", "max_steps": 2,
     "dataset": {"type": "synthetic", "kind": "ratings", "users": 5, "items": 500000, "samples": 500},
