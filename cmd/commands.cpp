@@ -45,7 +45,7 @@ Document load_run(const Target& run) {
 }
 
 Document load_trained(Target run) {
-  run.overrides.insert(run.overrides.begin(), "device=auto");
+  run.overrides.insert(run.overrides.begin(), "device=cpu");
   return load_run(run);
 }
 
@@ -53,13 +53,13 @@ int lead_or_serve(const Target& target, bool is_run,
                   const std::function<int(const Document&, Crew&)>& lead) {
   const Seat seat = find_seat(target.seat, std::getenv);
   if (is_run && !seat.is_chief()) return serve_as_member(seat, std::nullopt, catalogues());
-  const Document document = is_run ? load_run(target) : load_config(target.path, target.overrides);
+  Document document = is_run ? load_run(target) : load_config(target.path, target.overrides);
   const Settings settings = Settings::read(document, catalogues());
   if (!seat.is_chief()) return serve_as_member(seat, settings, catalogues());
 
   Crew crew(seat, settings);
   try {
-    check_devices(document, settings, crew.nodes());
+    choose_device(document, settings, crew.nodes());
     const int status = lead(document, crew);
     std::fflush(stdout);  // a launcher may end all tasks when the first has gone
     crew.dismiss(status);

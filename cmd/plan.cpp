@@ -45,15 +45,23 @@ void print_plan(const Job& job, const Estimate& estimate, const Machine& machine
 int plan_command(const Target& config, const std::string& cluster_file) {
   Machine machine;
   if (!cluster_file.empty()) read_options(Document(cluster_file), machine);
-  const Document document = load_config(config.path, config.overrides);
+    Document document = load_config(config.path, config.overrides);
+  const Settings given = Settings::read(document, catalogues());
+  std::vector<NodeInfo> nodes;
+  if (cluster_file.empty()) {
+    nodes.push_back(NodeInfo::here({}, loopback, given.may_use_gpus()));
+    choose_device(document, given, nodes);
+  } else if (given.device == Settings::Device::automatic && machine.gpus_per_host > 0) {
+    document.set("device=cuda");
+  } else if (given.uses_gpus() && machine.gpus_per_host == 0) {
+    document.fail("device", cluster_file + " describes no GPUs: give it gpus_per_host");
+  }
   Job job = Job::prepare(document, catalogues());
   if (cluster_file.empty()) {
-    const std::array nodes{NodeInfo::here({}, loopback)};
-    check_devices(document, job.settings, nodes);
     machine = with_gpus(this_machine(Cores::detect(), job.settings.cluster.uses_gloo()),
                         job.settings, nodes);
   }
-  print_remarks(job.data.remarks);
+print_remarks(job.data.remarks);
   const Estimate estimate = fit(job, machine);
   print_plan(job, estimate, machine);
   write_results(config, describe_plan(job, estimate));

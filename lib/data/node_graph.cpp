@@ -67,9 +67,13 @@ class NodeSet : public Dataset {
   void fill_whole(const BatchRequest& request, Batch& batch) const {
     const Range own{first_node(request.worker, request.workers),
                     first_node(request.worker + 1, request.workers)};
-    request.pick(request.positions, samples_of(arrays_, request.split), batch.samples);
+    std::span<const int64_t> picked = samples_of(arrays_, request.split);
+    if (request.positions.size() < std::ssize(picked)) {
+      request.pick(request.positions, picked, batch.samples);
+      picked = batch.samples;
+    }
     std::vector<bool> counts(own.size());
-    for (const int64_t node : batch.samples) {
+    for (const int64_t node : picked) {
       if (node >= own.begin && node < own.end) counts[node - own.begin] = true;
     }
     batch.samples.resize(own.size());

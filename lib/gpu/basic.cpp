@@ -1,10 +1,11 @@
 // Operations without dense parameters.
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/constant_pad_nd.h>
 
 #include "gpu/operations.h"
 #include "ops/aggregate.h"
+#include "ops/fold.h"
+#include "gpu/kernels/pooling.h"
 
 namespace disttrain::gpu {
 namespace {
@@ -51,13 +52,24 @@ at::Tensor run(const op::Concat& /*operation*/, const Call& call) {
   return at::cat(at::TensorList(call.operands.data(), call.operands.size()), 1);
 }
 
-// LibTorch 2.10's CUDA backward for channels-last averages ignores the padding, in silence.
-at::Tensor run(const op::Pool& operation, const Call& call) {
-  const int64_t border = operation.padding;
-  if (operation.takes_max || border == 0) return disttrain::run(operation, call);
-  const at::Tensor padded = at::constant_pad_nd(call.operands[0], {border, border, border, border});
-  return disttrain::run(op::Pool{false, operation.kernel, operation.stride},
-                        NodeCall{call.graph, call.node, {&padded, 1}});
+Fused run(const op::Pool& operation, const Call& call) {
+  const at::Tensor& x = call.operands[0];
+  const Shape& shape = call.node.shape;
+  const at::Tensor output = tensor_like(x, {x.size(0), shape[0], shape[1], shape[2]});
+  const DeviceArray<Choice> choices =
+      operation.takes_max && call.training ? DeviceArray<Choice>(call.device(), output.numel())
+                                           : DeviceArray<Choice>();
+  const auto side = [](const at::Tensor& images, int axis) {
+    return static_cast<int>(images.size(axis));
+  };
+  const Windows windows{operation,       x.size(0),       shape[0],     side(x, 2),    side(x, 3),
+                        side(output, 2), side(output, 3), format_of(x), choices.data()};
+  pool(call.device(), windows, address_of(x), address_of(output));
+  return {output, [=, sizes = x.sizes().vec(), owner = choices](const at::Tensor& gradient) {
+            const at::Tensor x_gradient = tensor_like(gradient, sizes);
+            undo_pool(call.device(), windows, address_of(gradient), address_of(x_gradient));
+            return Tensors{x_gradient};
+          }};
 }
 
 // These two are where images become vectors, which are fp32.
@@ -75,7 +87,7 @@ at::Tensor run(const op::Targets& /*operation*/, const Call& call) {
 }
 
 Fused run(const op::Embedding& operation, const Call& call) {
-  const std::span<const Field> fields = call.pass.fields[&call.node - call.graph.nodes.data()];
+  const std::span<const Field> fields = call.pass.fields[call.index()];
   const int64_t rows = std::ssize(call.pass.samples);
   const int64_t width = operation.columns.size();
   const at::Tensor output =
@@ -101,20 +113,8 @@ Fused run(const op::Dropout& operation, const Call& call) {
 }
 
 Fused run(const op::Fold& operation, const Call& call) {
-  const at::Tensor& x = call.operands[0];
-  const int64_t width = call.node.shape[0];
-  const kernels::Fields extent{x.size(0), x.size(1) / width, width};
-  const at::Tensor sums = tensor_like(x, {extent.rows, width});
-  const at::Tensor output = operation.pairs ? tensor_like(sums) : sums;
-  fold_fields(call.device(), extent, data_of(x), data_of(sums),
-              operation.pairs ? data_of(output) : nullptr);
-  return {output, [=](const at::Tensor& gradient) {
-            const at::Tensor x_gradient = tensor_like(x);
-            unfold_fields(call.device(), extent, data_of(gradient),
-                          operation.pairs ? data_of(x) : nullptr, data_of(sums),
-                          data_of(x_gradient));
-            return Tensors{x_gradient};
-          }};
+  return fold(operation, call, std::bind_front(fold_fields, std::cref(call.device())),
+              std::bind_front(unfold_fields, std::cref(call.device())));
 }
 
 Fused run(const op::Aggregate& operation, const Call& call) {

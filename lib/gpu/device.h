@@ -41,6 +41,10 @@ class Device {
   virtual Work mark() const = 0;
   void wait() const { mark()(); }
 
+  // What `work` gives follows all that was given before, and runs beside what is given later, up to
+  // the call of the result. Its memory must last until then.
+  virtual Work beside(const Work& work) const = 0;
+
   // Copies of this host memory overlap the host's work for as long as the result lives.
   virtual std::shared_ptr<void> pin(std::span<std::byte> memory) const = 0;
 

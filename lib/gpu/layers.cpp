@@ -7,6 +7,7 @@
 #include "gpu/kernels/channels.h"
 #include "gpu/operations.h"
 #include "ops/product.h"
+#include <ATen/ops/threshold_backward.h>
 
 namespace disttrain::gpu {
 namespace {
@@ -22,13 +23,26 @@ void add_bias(const Call& call, int bias, bool relu, const at::Tensor& x, const 
 // Sets the bias's gradient, and returns the gradient from before the bias and ReLU.
 at::Tensor take_bias_off(const Call& call, int bias, const at::Tensor& relu_output,
                          const at::Tensor& gradient) {
-  if (call.gradients(bias) == nullptr && !relu_output.defined()) return gradient;
-  at::Tensor before = relu_output.defined() ? tensor_like(gradient) : gradient;
-  undo_bias(call.device(), layout_of(gradient),
-            {address_of(gradient), address_of(relu_output), address_of(before)},
-            call.gradients(bias));
-  call.finish_gradient(bias);
+    at::Tensor before =
+      relu_output.defined() ? packed(at::threshold_backward(gradient, relu_output, 0)) : gradient;
+  call.set_gradient(bias, [&device = call.device(), before](const at::Tensor& into) {
+    sum_rows(device, layout_of(before), address_of(before), data_of(into));
+  });
   return before;
+}
+
+// Autograd would add an operand's gradients in a pass of its own. Batch norm can add one as it
+// reads, so a reader whose backward comes before another's leaves its gradient there.
+at::Tensor hand_back(const Call& call, int place, at::Tensor gradient) {
+  const int operand = call.node.operands[place];
+  const auto reads_it = [&](const Node& node) { return std::ranges::count(node.operands, operand) > 0; };
+  at::Tensor& held = call.state.held[operand];
+  if (!gradient.defined() || held.defined() ||
+      !std::holds_alternative<op::BatchNorm>(call.graph.nodes[operand].operation) ||
+      std::ranges::none_of(Range{operand, call.index()}.of(std::span(call.graph.nodes)), reads_it))
+    return gradient;
+  held = packed(gradient);
+  return {};
 }
 
 SumAcross across_workers(const Call& call) {
@@ -50,13 +64,11 @@ Fused run(const op::Linear& operation, const Call& call) {
   return {output, [=, kept = operation.relu ? output : at::Tensor()](const at::Tensor& after) {
             const at::Tensor gradient =
                 as_type(take_bias_off(call, operation.bias, kept, after), type);
-            if (call.trains(operation.weight)) {
-              at::Tensor into = call.tensor_at(call.gradients(operation.weight), operation.weight);
+                        call.set_gradient(operation.weight, [=](at::Tensor into) {
               type == at::kFloat ? at::mm_out(into, gradient.t(), x)
                                  : into.copy_(at::mm(gradient.t(), x));
-              call.finish_gradient(operation.weight);
-            }
-            if (!passes_back) return Tensors{};
+            });
+if (!passes_back) return Tensors{};
             return Tensors{as_type(at::mm(gradient, weights), at::kFloat)};
           }};
 }
@@ -71,23 +83,21 @@ Fused run(const op::Bias& operation, const Call& call) {
 
 Fused run(const op::Conv& operation, const Call& call) {
   const at::Tensor& x = call.operands[0];
-  const at::Tensor weights = call.tensor_at(call.weights(operation.weight), operation.weight)
-                                 .to(x.scalar_type(), false, false, at::MemoryFormat::ChannelsLast);
+    const at::Tensor& weights = call.state.filters[operation.weight];
   const std::array strides{operation.stride, operation.stride};
-  const std::array wanted{x.requires_grad(), call.trains(operation.weight), false};
-  return {
-      packed(at::convolution(x, weights, std::nullopt, strides, operation.padding, {1, 1}, false,
-                             {0, 0}, operation.groups)),
-      [=](const at::Tensor& gradient) {
-        const auto [x_gradient, weight_gradient, none] =
-            at::convolution_backward(gradient, x, weights, std::nullopt, strides, operation.padding,
-                                     {1, 1}, false, {0, 0}, operation.groups, wanted);
-        if (wanted[1]) {
-          call.tensor_at(call.gradients(operation.weight), operation.weight).copy_(weight_gradient);
-          call.finish_gradient(operation.weight);
-        }
-        return Tensors{x_gradient};
-      }};
+  const auto backward = [=](const at::Tensor& gradient, bool of_x) {
+    return at::convolution_backward(gradient, x, weights, std::nullopt, strides, operation.padding,
+                                    {1, 1}, false, {0, 0}, operation.groups, {of_x, !of_x, false});
+  };
+  return {packed(at::convolution(x, weights, std::nullopt, strides, operation.padding, {1, 1},
+                                 false, {0, 0}, operation.groups)),
+          [=, passes_back = x.requires_grad()](const at::Tensor& gradient) {
+            call.set_gradient(operation.weight, [=](const at::Tensor& into) {
+              into.copy_(std::get<1>(backward(gradient, false)));
+            });
+            if (!passes_back) return Tensors{};
+            return Tensors{hand_back(call, 0, std::get<0>(backward(gradient, true)))};
+          }};
 }
 
 Fused run(const op::BatchNorm& operation, const Call& call) {
@@ -115,15 +125,18 @@ Fused run(const op::BatchNorm& operation, const Call& call) {
                                  ? kernels::Gate{norm.terms.scale, norm.terms.shift}
                                  : kernels::Gate{};
   return {output, [=, owner_of_terms = block](const at::Tensor& after) {
-            const at::Tensor gradient = relu_output.defined() ? tensor_like(x) : after;
+                        const at::Tensor other = std::exchange(call.state.held[call.index()], {});
+            const at::Tensor masked =
+                relu_output.defined() || other.defined() ? tensor_like(x) : at::Tensor();
             const at::Tensor x_gradient = tensor_like(x);
             undo_norm(call.device(), layout_of(x),
-                      {address_of(after), address_of(relu_output), address_of(gradient),
-                       address_of(x), gate},
+                      {address_of(after), address_of(other), address_of(relu_output),
+                       address_of(masked), address_of(x), gate},
                       norm, across_workers(call), address_of(x_gradient));
-            call.finish_gradient(operation.bias);
+call.finish_gradient(operation.bias);
             call.finish_gradient(operation.weight);
-            return has_residual ? Tensors{x_gradient, gradient} : Tensors{x_gradient};
+            if (!has_residual) return Tensors{x_gradient};
+            return Tensors{x_gradient, hand_back(call, 1, masked.defined() ? masked : after)};
           }};
 }
 

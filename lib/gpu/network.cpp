@@ -46,6 +46,7 @@ Network::Network(Engine& engine, const Device& used, Precision wanted)
     if (parameter.is_trained()) trained_.end = own.end;
     if (parameter.kind == Parameter::Kind::buffer) buffers_.begin = std::min(buffers_.begin, begin);
   }
+  filters_ = {device, engine.graph(), views_};
   zero(device, gradients_.span());
   zero(device, ledger_.span());
 }
@@ -103,6 +104,20 @@ void Network::post(Step& step, std::span<const Batch> passes, std::span<const Ta
     step.passes.push_back(post_pass(engine_.graph(), passes[index], tables, index, inbox));
 }
 
+PassState Network::begin(const Step& step, const Pass& pass, bool training,
+                         const OnGradient& on_gradient) const {
+  const Graph& graph = engine_.graph();
+  const Format format = training && precision == Precision::bf16   ? Format::bf16
+                        : training && precision == Precision::fp16 ? Format::fp16
+                                                                   : Format::fp32;
+  return {*this, step, pass, training, on_gradient, format, filters_.repack(device, graph, format),
+          Tensors(graph.nodes.size()), SideWork(device)};
+}
+
+at::Tensor Network::forward(PassState& state) const {
+  return tape_->forward(state.training, [&](const NodeCall& call) { return Call{call, state}; });
+}
+
 void Network::compute_gradients(const Step& step, const OnGradient& on_gradient) const {
   // Backward stays on this thread, whose stream may be recording.
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
@@ -113,15 +128,16 @@ void Network::compute_gradients(const Step& step, const OnGradient& on_gradient)
   zero(device, step.row_gradients);
   for (const Pass& pass : step.passes) {
     if (&pass != step.passes.data()) earlier = latest.clone();
-    const at::Tensor outputs = tape_->forward(
-        true, [&](const NodeCall& call) { return Call{call, *this, step, pass, true, hook}; });
-    const at::Tensor plain = outputs.tensor_data();
+        PassState state = begin(step, pass, /*training=*/true, hook);
+    const at::Tensor outputs = forward(state);
+const at::Tensor plain = outputs.tensor_data();
     const at::Tensor judged =
         signature.task == Task::multiclass ? at::_log_softmax(plain, 1, false) : plain;
     const at::Tensor gradient = tensor_like(plain);
     compute_loss(device, signature, {data_of(judged), pass.labels, pass.weights}, step.orders,
                  data_of(gradient));
     outputs.backward(gradient);
+    state.side.finish();
     if (earlier.defined()) latest.add_(earlier);
   }
 }
@@ -129,9 +145,9 @@ void Network::compute_gradients(const Step& step, const OnGradient& on_gradient)
 std::span<const float> Network::score(const Pass& pass) {
   const Step none;
   const OnGradient no_hook;
-  const at::Tensor outputs = tape_->forward(
-      false, [&](const NodeCall& call) { return Call{call, *this, none, pass, false, no_hook}; });
-  return results_.fetch<float>({data_of(outputs), static_cast<size_t>(outputs.numel())});
+    PassState state = begin(none, pass, /*training=*/false, no_hook);
+  const at::Tensor outputs = forward(state);
+return results_.fetch<float>({data_of(outputs), static_cast<size_t>(outputs.numel())});
 }
 
 std::vector<StepOutcome> Network::collect(int64_t count) {

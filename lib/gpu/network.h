@@ -4,6 +4,7 @@
 #include "gpu/kernels/orders.h"
 #include "gpu/link.h"
 #include "gpu/pass.h"
+#include "gpu/filters.h"
 
 namespace disttrain {
 class Tape;
@@ -20,6 +21,7 @@ struct Step {
   FieldBounds most{};
 };
 
+struct PassState;
 using OnGradient = std::function<void(int parameter)>;
 
 // The model on a device: its dense weights and gradients, laid out as in the engine's replica, and
@@ -33,6 +35,7 @@ class Network {
   std::span<const ParameterView> views() const { return views_; }
   std::span<float> trained_gradients() const { return trained_.of(gradients_.span()); }
   std::span<float> buffers() const { return buffers_.of(weights_.span()); }
+  bool is_scaled() const { return precision == Precision::fp16; }
   Ledger* ledger() const { return ledger_.data(); }
 
   // A group of one where the passes and updates need nothing of other workers.
@@ -61,6 +64,10 @@ class Network {
   const Precision precision;
 
  private:
+  PassState begin(const Step& step, const Pass& pass, bool training,
+                  const OnGradient& on_gradient) const;
+  at::Tensor forward(PassState& state) const;
+
   Engine& engine_;
   std::unique_ptr<Tape> tape_;
   Group alone_;
@@ -69,6 +76,7 @@ class Network {
   DeviceArray<float> weights_;
   DeviceArray<float> gradients_;
   std::vector<ParameterView> views_;
+  Filters filters_;
   Range trained_;
   Range buffers_;
   std::array<std::shared_ptr<void>, 2> pins_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "gpu/replayer.h"
 #include "gpu/resident.h"
 
 namespace disttrain::gpu {
@@ -14,39 +13,30 @@ std::unique_ptr<Device> entered(std::unique_ptr<Device> device, Precision precis
   return device;
 }
 
-std::string advice_for(const Graph& graph, std::span<const Batch> passes, const StepTerms& terms) {
-  if (graph.signature.is_whole_graph())
-    return "on the whole graph. Use more GPUs, or sample neighbours with dataset.fanouts";
-  return fmt::format(
-      "with batch_size {}, of which this worker computes {} at once. Raise accumulation_steps "
-      "from {} to compute the same batch in more passes, or lower batch_size",
-      with_commas(terms.batch_size), counted(std::ssize(passes[0].labels), "sample"),
-      passes.size());
-}
-
-class GpuProcessor : public Processor, public StepQueue {
+// Steps whose weights and gradients go through the host, and scoring.
+class GpuProcessor : public Processor {
  public:
   GpuProcessor(Engine& engine, std::unique_ptr<Device> device, Precision precision)
       : engine_(engine),
         device_(entered(std::move(device), precision)),
-        inbox_(*device_),
         network_(engine, *device_, precision),
-        replayer_(*device_, network_.link(), engine.graph().signature.sampled_hops == 0),
+        runner_(*device_, network_, engine.graph()),
         row_gradients_(*device_) {
-    if (engine.plan().is_resident) resident_ = std::make_unique<Resident>(engine, network_);
+    if (engine.plan().is_resident) resident_ = std::make_unique<Resident>(engine, network_, runner_);
   }
 
   StepOutcome compute_gradients(std::span<const Batch> passes, const StepTerms& terms) override {
     std::vector<TableUse> tables = tables_of_replica(std::ssize(passes));
     Step step;
-    run(passes, terms, [&]() -> Work {
-      step = network_.make_room(tables, inbox_);
+        network_.send_weights();
+    runner_.run(passes, terms, [&](Inbox& inbox) -> Work {
+      step = network_.make_room(tables, inbox);
       post_rows(tables);
-      network_.post(step, passes, tables, terms, 0, inbox_);
-      return [this, step] { compute_for_host(step); };
+      network_.post(step, passes, tables, terms, 0, inbox);
+return [this, step] { compute_for_host(step); };
     });
     StepOutcome outcome = network_.collect(1)[0];
-    if (is_scaled() && !engine_.plan().traffic.is_stale()) {
+    if (network_.is_scaled() && !engine_.plan().traffic.is_stale()) {
       double overflows = outcome.overflowed ? 1 : 0;
       engine_.workers().allreduce(std::span(&overflows, 1));
       outcome.overflowed = overflows > 0;
@@ -56,8 +46,8 @@ class GpuProcessor : public Processor, public StepQueue {
   }
 
   void prepare_to_score() override {
-    if (resident_) copy_all_back();
-    replayer_.make_room();
+    if (resident_) resident_->copy_all_back();
+    runner_.replayer.make_room();
     has_weights_to_score_ = false;
   }
 
@@ -69,9 +59,9 @@ class GpuProcessor : public Processor, public StepQueue {
         [&] {
           if (!std::exchange(has_weights_to_score_, true)) network_.send_weights();
           Pass pass{};
-          inbox_.send([&] {
+          runner_.inbox.send([&] {
             post_rows(tables);
-            pass = post_pass(engine_.graph(), batch, tables, 0, inbox_);
+            pass = post_pass(engine_.graph(), batch, tables, 0, runner_.inbox);
           });
           outputs = network_.score(pass);
         },
@@ -84,49 +74,12 @@ class GpuProcessor : public Processor, public StepQueue {
   }
 
   bool takes_pictures() const override { return true; }
-  StepQueue* queue() override { return resident_ ? this : nullptr; }
-
-  void add(std::span<const Batch> passes, const StepTerms& terms, const Update& update) override {
-    resident_->number_rows(passes);
-    run(passes, terms, [&] { return resident_->post(passes, terms, update, queued_, inbox_); });
-    ++queued_;
-    is_ahead_ = true;
-  }
-
-  std::vector<StepOutcome> collect() override {
-    return network_.collect(std::exchange(queued_, 0));
-  }
-
-  void copy_dense_weights_back() override {
-    if (!is_ahead_) return;
-    network_.fetch_weights();
-    device_->wait();
-  }
-
-  void copy_all_back() override {
-    if (std::exchange(is_ahead_, false)) resident_->copy_back();
-  }
+  StepQueue* queue() override { return resident_.get(); }
 
  private:
-  bool is_scaled() const { return network_.precision == Precision::fp16; }
-
-  // `post` fills the inbox, and returns the device's part of the step.
-  void run(std::span<const Batch> passes, const StepTerms& terms,
-           const std::function<Work()>& post) {
-    device_->enter(network_.precision);
-    explain_exhaustion(
-        [&] {
-          if (!resident_) network_.send_weights();
-          Work step;
-          inbox_.send([&] { step = post(); });
-          replayer_.run(inbox_.shape(), step);
-        },
-        [&] { return advice_for(engine_.graph(), passes, terms); });
-  }
-
-  void compute_for_host(const Step& step) const {
+void compute_for_host(const Step& step) const {
     network_.compute_gradients(step, {});
-    if (!is_scaled()) return;
+    if (!network_.is_scaled()) return;
     judge_gradients(*device_, network_.trained_gradients(), step.row_gradients, step.orders);
     unscale(*device_, network_.trained_gradients(), network_.ledger());
     unscale(*device_, step.row_gradients, network_.ledger());
@@ -150,7 +103,7 @@ class GpuProcessor : public Processor, public StepQueue {
   void post_rows(std::span<TableUse> tables) {
     for (size_t index = 0; index < tables.size(); ++index) {
       if (tables[index].count > 0)
-        tables[index].rows = inbox_.add_varying<float>(engine_.replica().views()[index].weights);
+        tables[index].rows = runner_.inbox.add_varying<float>(engine_.replica().views()[index].weights);
     }
   }
 
@@ -168,13 +121,10 @@ class GpuProcessor : public Processor, public StepQueue {
 
   Engine& engine_;
   std::unique_ptr<Device> device_;
-  Inbox inbox_;
   Network network_;
+  Runner runner_;
   std::unique_ptr<Resident> resident_;
-  Replayer replayer_;
   PinnedMemory row_gradients_;
-  int64_t queued_ = 0;
-  bool is_ahead_ = false;  // of the engine's holdings
   bool has_weights_to_score_ = false;
 };
 

@@ -18,18 +18,15 @@ bool shards_a_table(const Graph& graph, const Plan& plan) {
   });
 }
 
-Update tuned(const Update& update, const Parameter& parameter) {
-  return update.tuned(parameter.lr_scale, parameter.weight_decay);
-}
-
 }  // namespace
 
-Resident::Resident(Engine& engine, Network& network)
+Resident::Resident(Engine& engine, Network& network, Runner& runner)
     : engine_(engine),
       network_(network),
+      runner_(runner),
       device_(network.device),
       sums_rows_(shards_a_table(engine.graph(), engine.plan())),
-      kept_buffers_(device_, network.buffers().size()),
+      kept_buffers_(device_, network.is_scaled() ? network.buffers().size() : 0),
       buckets_(trained_dense(engine), network.views(), engine.plan().traffic,
                std::bind_front(&Link::start_sum, &network.link())),
       numbers_(engine.graph()) {
@@ -41,7 +38,7 @@ Resident::Resident(Engine& engine, Network& network)
   network.send_weights();
   // Each holder has made its own slices alone.
   if (!shards_.empty()) network.link().spread(shards_);
-  copy(device_, kept_buffers_.span(), network.buffers());
+  if (network.is_scaled()) copy(device_, kept_buffers_.span(), network.buffers());
   chunks_ = upload<SliceChunk>(device_, chunks);
 }
 
@@ -84,18 +81,23 @@ void Resident::hold_table(Holding& holding) {
         .supplies = !sums_rows_ || piece.parts > 1 || engine_.workers().rank() == 0}});
 }
 
-void Resident::number_rows(std::span<const Batch> passes) {
+void Resident::add(std::span<const Batch> passes, const StepTerms& terms, const Update& update) {
   uses_ = numbers_.number(passes, engine_.workers());
+  runner_.run(passes, terms, [&](Inbox& inbox) { return post(passes, terms, update, inbox); });
+  ++queued_;
+  is_ahead_ = true;
 }
 
+std::vector<StepOutcome> Resident::collect() { return network_.collect(std::exchange(queued_, 0)); }
+
+// Returns the device's part of the step.
 Work Resident::post(std::span<const Batch> passes, const StepTerms& terms, const Update& update,
-                    int64_t place, Inbox& inbox) {
-  const std::vector<Parameter>& parameters = engine_.graph().parameters;
-  Step step = network_.make_room(uses_, inbox);
-  network_.post(step, passes, uses_, terms, place, inbox);
+                    Inbox& inbox) {
+Step step = network_.make_room(uses_, inbox);
+  network_.post(step, passes, uses_, terms, queued_, inbox);
   std::vector<DenseSlice> slices;
   for (const auto& [index, slice] : slices_)
-    slices.emplace_back(slice).update = tuned(update, parameters[index]);
+    slices.emplace_back(slice).update = engine_.holding(index)->tuned(update);
   std::vector<TablePart> tables;
   for (const auto& [index, held] : tables_) {
     TablePart& table = tables.emplace_back(held);
@@ -103,7 +105,7 @@ Work Resident::post(std::span<const Batch> passes, const StepTerms& terms, const
     table.count = uses_[index].count;
     table.rows = const_cast<float*>(uses_[index].rows);
     table.gradients = uses_[index].gradients;
-    table.update = tuned(update, parameters[index]);
+    table.update = engine_.holding(index)->tuned(update);
   }
   return [this, step = std::move(step), slices = inbox.add<DenseSlice>(slices).data(),
           tables = inbox.add<TablePart>(tables)] { run(step, slices, tables); };
@@ -124,11 +126,18 @@ void Resident::run(const Step& step, const DenseSlice* slices, std::span<const T
   judge_gradients(device_, network_.trained_gradients(), step.row_gradients, step.orders);
   update_slices(device_, slices, chunks_.span(), ledger);
   update_rows(device_, tables, most_floats, ledger);
-  keep_or_restore(device_, network_.buffers(), kept_buffers_.data(), ledger);
+  if (network_.is_scaled()) keep_or_restore(device_, network_.buffers(), kept_buffers_.data(), ledger);
   if (!shards_.empty()) link.spread(shards_);
 }
 
-void Resident::copy_back() const {
+void Resident::copy_dense_weights_back() {
+  if (!is_ahead_) return;
+  network_.fetch_weights();
+  device_.wait();
+}
+
+void Resident::copy_all_back() {
+  if (!std::exchange(is_ahead_, false)) return;
   network_.fetch_weights();
   for (const Mirror& each : mirrors_) copy(device_, each.host, each.device.span());
   device_.wait();

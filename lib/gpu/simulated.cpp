@@ -24,6 +24,8 @@ class SimulatedDevice : public Device {
   Work mark() const override {
     return [] {};
   }
+  // As late as may be, so that tests find what is used too early.
+  Work beside(const Work& work) const override { return work; }
   std::shared_ptr<void> pin(std::span<std::byte> /*memory*/) const override { return {}; }
 
   // The copy keeps the sizes and addresses of its first step, as a CUDA graph does.

@@ -21,10 +21,10 @@ inline at::Tensor view_on(const Device& device, const float* data, at::IntArrayR
       .make_tensor();
 }
 
-inline at::Tensor tensor_like(const at::Tensor& model, at::IntArrayRef shape) {
-  return at::empty(shape, model.options(), layout_for(std::ssize(shape)));
+inline at::ScalarType type_of(Format format) {
+  if (format == Format::fp32) return at::kFloat;
+  return format == Format::bf16 ? at::kBFloat16 : at::kHalf;
 }
-inline at::Tensor tensor_like(const at::Tensor& model) { return tensor_like(model, model.sizes()); }
 
 inline Format format_of(const at::Tensor& tensor) {
   if (tensor.scalar_type() == at::kFloat) return Format::fp32;

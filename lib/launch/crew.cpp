@@ -41,7 +41,7 @@ Crew::Crew(Seat seat, Settings settings) : seat_(std::move(seat)), settings_(std
   for (int index = 0; index < seat_.nodes; ++index) members_[index].info.index = index;
   for (size_t index = 0; index < hosts_.size(); ++index)
     members_[index].workers = hosts_[index].workers;
-  members_[0].info = NodeInfo::here(seat_, loopback);
+  members_[0].info = NodeInfo::here(seat_, loopback, settings_.may_use_gpus());
   if (is_alone()) return;
 
   try {

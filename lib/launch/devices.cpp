@@ -6,16 +6,10 @@
 
 namespace disttrain {
 
-void check_devices(const Document& config, const Settings& settings,
-                   std::span<const NodeInfo> nodes) {
-  for (const NodeInfo& node : nodes) {
-    if (!settings.uses_gpus() || node.role == Seat::Role::server || gpus_of(settings, node) > 0)
-      continue;
-    config.fail("device",
-                fmt::format("{}{}. Or train on the CPU, with --set device=cpu",
-                            nodes.size() > 1 ? "on " + node.title() + ", " : "", node.gpus.name));
-  }
-  if (settings.uses_gpus() || settings.precision == Precision::fp32) return;
+namespace {
+
+void check_precision_on_cpus(const Document& config, const Settings& settings) {
+if (settings.precision == Precision::fp32) return;
   if (settings.precision != Precision::bf16)
     config.fail("precision", "tf32 and fp16 are for GPUs. The CPU has fp32 and bf16");
   if (!multiplies_bf16()) {
@@ -23,6 +17,23 @@ void check_devices(const Document& config, const Settings& settings,
                 "this processor lacks AVX512-BF16, so bf16 would be many times slower than "
                 "fp32");
   }
+}
+
+}  // namespace
+
+void choose_device(Document& config, const Settings& settings, std::span<const NodeInfo> nodes) {
+  const auto without = std::ranges::find_if(nodes, [](const NodeInfo& node) {
+    return node.role != Seat::Role::server && node.gpus.count == 0;
+  });
+  if (settings.device == Settings::Device::cuda && without != nodes.end()) {
+    config.fail("device", fmt::format("{}{}. Or train on the CPU, with --set device=cpu",
+                                      nodes.size() > 1 ? "on " + without->title() + ", " : "",
+                                      without->gpus.name));
+  }
+  const bool is_open = settings.device == Settings::Device::automatic;
+  const bool on_gpus = is_open ? without == nodes.end() : settings.uses_gpus();
+  if (!on_gpus) check_precision_on_cpus(config, settings);
+  if (is_open) config.set(on_gpus ? "device=cuda" : "device=cpu");
 }
 
 int64_t gpus_of(const Settings& settings, const NodeInfo& node) {

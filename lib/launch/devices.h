@@ -6,9 +6,9 @@
 
 namespace disttrain {
 
-// Throws unless these nodes can train on the config's device, in its precision.
-void check_devices(const Document& config, const Settings& settings,
-                   std::span<const NodeInfo> nodes);
+// Turns `auto` into the GPUs, if every node that computes has one, and else the CPU. Throws
+// unless these nodes can train on that device, in the config's precision.
+void choose_device(Document& config, const Settings& settings, std::span<const NodeInfo> nodes);
 
 // The GPUs that a node's workers would take in turn; 0 for a job on CPUs.
 int64_t gpus_of(const Settings& settings, const NodeInfo& node);

@@ -49,13 +49,13 @@ gpu::Gpus own_gpus() {
 
 }  // namespace
 
-NodeInfo NodeInfo::here(const Seat& seat, const std::string& address) {
+NodeInfo NodeInfo::here(const Seat& seat, const std::string& address, bool looks_for_gpus) {
   const Cores own = Cores::detect();
   return {seat.node,   seat.role,
           host_name(), host_identity(),
           address,     Checksum::of_text(fmt::to_string(own.physical)),
           own.budget,  usable_memory_gb(),
-          own_gpus()};
+          looks_for_gpus ? own_gpus() : gpu::Gpus()};
 }
 
 NodeInfo NodeInfo::from(const Json& fields) { return nlohmann::json(fields); }

@@ -18,7 +18,8 @@ struct NodeInfo {
   double memory_gb = 0;
   gpu::Gpus gpus{};
 
-  static NodeInfo here(const Seat& seat, const std::string& address);
+  // Looking for GPUs starts CUDA's driver, which takes a while.
+  static NodeInfo here(const Seat& seat, const std::string& address, bool looks_for_gpus);
   static NodeInfo from(const Json& fields);
   Json to_json() const;
 

@@ -2,7 +2,7 @@
 
 #include "core/row_copy.h"
 #include "ops/kernels/dropout.h"
-#include "ops/kernels/fields.h"
+#include "ops/fold.h"
 #include "ops/operations.h"
 
 namespace disttrain {
@@ -56,20 +56,7 @@ Fused run(const op::Dropout& operation, const Call& call) {
 }
 
 Fused run(const op::Fold& operation, const Call& call) {
-  const at::Tensor& x = call.operands[0];
-  const int64_t width = call.node.shape[0];
-  const kernels::Fields extent{x.size(0), x.size(1) / width, width};
-  const at::Tensor sums = make_tensor({extent.rows, width});
-  const at::Tensor output = operation.pairs ? make_tensor(sums.sizes()) : sums;
-  kernels::fold_fields(extent, data_of(x), data_of(sums),
-                       operation.pairs ? data_of(output) : nullptr);
-  return {output, [=](const at::Tensor& gradient) {
-            const at::Tensor x_gradient = make_tensor(x.sizes());
-            kernels::unfold_fields(extent, data_of(gradient),
-                                   operation.pairs ? data_of(x) : nullptr, data_of(sums),
-                                   data_of(x_gradient));
-            return Tensors{x_gradient};
-          }};
+  return fold(operation, call, &kernels::fold_fields, &kernels::unfold_fields);
 }
 
 }  // namespace disttrain

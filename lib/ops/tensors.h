@@ -39,4 +39,9 @@ inline at::Tensor make_tensor(at::IntArrayRef shape) {
   return at::empty(shape, at::kFloat, layout_for(std::ssize(shape)));
 }
 
+inline at::Tensor tensor_like(const at::Tensor& model, at::IntArrayRef shape) {
+  return at::empty(shape, model.options(), layout_for(std::ssize(shape)));
+}
+inline at::Tensor tensor_like(const at::Tensor& model) { return tensor_like(model, model.sizes()); }
+
 }  // namespace disttrain

@@ -31,9 +31,10 @@ class Holding {
 
   // Of the summed gradient.
   virtual double squared_norm() const = 0;
-  void apply(const Update& update) {
-    step(update.tuned(parameter_.lr_scale, parameter_.weight_decay));
+  Update tuned(const Update& update) const {
+    return update.tuned(parameter_.lr_scale, parameter_.weight_decay);
   }
+  void apply(const Update& update) { step(tuned(update)); }
 
   // Adds the weights that `request` asks for. They are valid until the next call.
   virtual void answer(MessageReader& request, Message& reply) = 0;

@@ -40,10 +40,13 @@ void Curves::on_scores(const Progress& progress, Split split, const Scores& scor
   board_.add_scalars(name_of(split), progress.step, scores);
 }
 
+int64_t Curves::epochs_between_weights(const Settings& settings) {
+  constexpr int64_t most_histograms = 100;
+  return divide_up(settings.epochs, most_histograms);
+}
+
 void Curves::on_weights(const Progress& progress, std::span<const ParameterView> weights) {
-  constexpr int64_t most_epochs = 1000;
-  if (progress.epoch % divide_up(job_.settings.epochs, most_epochs) != 0) return;
-  for (size_t index = 0; index < weights.size(); ++index) {
+for (size_t index = 0; index < weights.size(); ++index) {
     const Parameter& parameter = job_.graph.parameters[index];
     if (parameter.is_trained())
       board_.add_histogram(name_of(Split::train), progress.step, "weights/" + parameter.name,

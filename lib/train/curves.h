@@ -16,6 +16,7 @@ class Curves {
   // `tally` is that of the steps since the last call.
   void on_commit(const Progress& progress, const Tally& tally, double learning_rate);
   void on_scores(const Progress& progress, Split split, const Scores& scores);
+  static int64_t epochs_between_weights(const Settings& settings);
   void on_weights(const Progress& progress, std::span<const ParameterView> weights);
 
  private:

@@ -148,8 +148,8 @@ void Stepper::run_queued(Range steps, const Vote& vote) {
   charge(&StepCosts::compute, [&] {
     const Timeline::Span span(timeline(), "device");
     own = queue.collect();
-    const double pace = watch.seconds() / static_cast<double>(steps.size());
-    all = groups_.workers.allgather(Message().add_value(vote).add_value(pace).add(own));
+    pace_ = watch.seconds() / static_cast<double>(steps.size());
+    all = groups_.workers.allgather(Message().add_value(vote).add_value(pace_).add(own));
   });
   Vote wishes;
   double slowest = 0;

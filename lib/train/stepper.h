@@ -39,6 +39,9 @@ class Stepper {
   // meanwhile; wishes to save or stop then come back with the last step that it took.
   Vote step(int64_t number, int64_t limit, Vote vote);
 
+  // Spent on steps that `step` has yet to report.
+  double seconds_ahead() const { return pace_ * static_cast<double>(verdicts_.size()); }
+
   // A stale step. Returns this worker's own vote.
   Vote step_alone(int64_t number);
 
@@ -77,6 +80,7 @@ class Stepper {
   Processor& processor_;
   Groups& groups_;
   std::deque<Vote> verdicts_;  // of steps that a queue has taken ahead of the trainer
+  double pace_ = 0;  // seconds a step of theirs
   int64_t queued_at_once_ = 1;
   std::vector<Batch> claimed_;  // an asynchronous worker cannot know its next batch ahead
   std::unique_ptr<Prefetcher> prefetcher_;

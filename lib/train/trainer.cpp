@@ -74,16 +74,30 @@ bool Trainer::train() {
     if ((is_epoch_done() || is_validation_due()) && !score_and_log()) return false;
     if (is_done()) return true;
 
-    int64_t limit = last_step_;
-    for (const auto every :
-         {job_.settings.checkpoint.every_steps, job_.settings.validate.every_steps}) {
-      if (every) limit = std::min(limit, round_up(progress_.step + 1, *every));
-    }
-    const Vote verdict = advance(limit);
-    if (verdict.out_of_time) last_step_ = progress_.step;
+        const Vote verdict = advance(next_halt());
+if (verdict.out_of_time) last_step_ = progress_.step;
     if (verdict.save || is_save_due()) save();
     if (verdict.stop) return false;
   }
+}
+
+// The next step after which the weights are needed.
+int64_t Trainer::next_halt() const {
+  const Settings& settings = job_.settings;
+  int64_t halt = last_step_;
+  for (const auto every : {settings.checkpoint.every_steps, settings.validate.every_steps}) {
+    if (every) halt = std::min(halt, round_up(progress_.step + 1, *every));
+  }
+  const int64_t epoch_end = progress_.step + stepper_.steps_left_in_epoch(progress_.position);
+  for (const auto every : {settings.checkpoint.every_epochs,
+                           job_.dataset->size(Split::validation) > 0 ? epochs_between_validations()
+                                                                     : std::nullopt,
+                           std::optional(Curves::epochs_between_weights(settings))}) {
+    if (!every) continue;
+    const int64_t epoch = round_up(progress_.epoch + (is_epoch_done() ? 1 : 0), *every);
+    halt = std::min(halt, epoch_end + (epoch - progress_.epoch) * stepper_.steps_left_in_epoch(0));
+  }
+  return halt;
 }
 
 Vote Trainer::own_vote() const {
@@ -101,8 +115,9 @@ Vote Trainer::advance(int64_t limit) {
     progress_.tally = {};
   }
   const bool stale = job_.plan.traffic.is_stale();
-  limit = std::min(limit, progress_.step + stepper_.steps_left_in_epoch(progress_.position));
-  int64_t last = stale ? limit : progress_.step + 1;
+  int64_t last = std::min(
+      limit, progress_.step + (stale ? stepper_.steps_left_in_epoch(progress_.position) : 1));
+  const double seconds_ahead = stepper_.seconds_ahead();
   const Vote verdict = stale ? stale_stretch(last) : stepper_.step(last, limit, own_vote());
   if (!verdict.finite) {
     // The first rank to fail ends the job, so a save that is under way finishes first.
@@ -120,7 +135,7 @@ Vote Trainer::advance(int64_t limit) {
   progress_.samples += samples;
   progress_.tally += verdict.tally;
   progress_.loss_scale = stepper_.loss_scale;
-  progress_.seconds += watch.seconds();
+  progress_.seconds += watch.seconds() + seconds_ahead - stepper_.seconds_ahead();
   if (recorder_) {
     recorder_->on_step(progress_);
     recorder_->on_commit(progress_, verdict.tally,
@@ -184,12 +199,17 @@ std::optional<Scores> Trainer::score(Split split) {
   return evaluate(job_, split, engine_, *processor_, supervision_.wants_stop);
 }
 
+std::optional<int64_t> Trainer::epochs_between_validations() const {
+  const ValidateSettings& when = job_.settings.validate;
+  return when.every_steps ? when.every_epochs : when.every_epochs.value_or(1);
+}
+
 bool Trainer::is_validation_scheduled() const {
   const ValidateSettings& when = job_.settings.validate;
   if (when.every_steps && progress_.step > 0 && progress_.step % *when.every_steps == 0)
     return true;
-  return (when.every_epochs || !when.every_steps) && is_epoch_done() &&
-         progress_.epoch % when.every_epochs.value_or(1) == 0;
+    const std::optional<int64_t> epochs = epochs_between_validations();
+  return epochs && is_epoch_done() && progress_.epoch % *epochs == 0;
 }
 
 // Saves first if this step's checkpoint will be wanted, since a checkpoint precedes its step's
@@ -230,7 +250,8 @@ bool Trainer::score_and_log() {
     recorder_->on_scores(progress_, Split::validation, *validation);
     if (saved_step_ == progress_.step) recorder_->rate_checkpoint(saved_step_, *validation);
   }
-  if (is_epoch_done() || is_done()) {
+  if (is_done() || (is_epoch_done() &&
+ progress_.epoch % Curves::epochs_between_weights(job_.settings) == 0)) {
     if (StepQueue* queue = processor_->queue()) queue->copy_dense_weights_back();
     recorder_->on_weights(progress_, engine_.replica().views());
   }

@@ -28,6 +28,8 @@ class Trainer {
   bool is_validation_scheduled() const;
   bool is_validation_due() const { return is_done() || is_validation_scheduled(); }
   bool is_save_due() const;
+  std::optional<int64_t> epochs_between_validations() const;
+  int64_t next_halt() const;
   Vote own_vote() const;
 
   // Takes one step; or under a stale plan as many as there are until `limit` or the epoch's end.

@@ -42,6 +42,7 @@ class CountingDevice : public gpu::Device {
   gpu::Work mark() const override {
     return [this, own = ++marks_] { calls_.waits_for_latest += own == marks_ ? 1 : 0; };
   }
+  gpu::Work beside(const gpu::Work& work) const override { return inner_->beside(work); }
   std::shared_ptr<void> pin(std::span<std::byte> /*memory*/) const override { return {}; }
   gpu::Work record(const gpu::Work& work) override {
     ++calls_.recordings;

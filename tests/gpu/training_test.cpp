@@ -247,6 +247,30 @@ TEST_CASE("gpu: predict and eval use it when asked and need none otherwise") {
         doctest::Approx(evaluation(project, {})["loss"].get<double>()));
 }
 
+TEST_CASE("gpu: auto takes one where there is one and the run keeps that choice") {
+  const Project project(clicks);
+  project.train("run", {"device=auto"});
+  CHECK(read_json(project / "run/config.json")["device"] == (has_gpu() ? "cuda" : "cpu"));
+  project.write("gpus.json", R"({"gpus_per_host": 3, "gpu_memory_gb": 10})");
+  check_contains(project.call({"plan", "config.json", "--cluster", "gpus.json"}).out, "3 workers");
+}
+
+TEST_CASE("gpu: a queue that runs on across epochs logs and saves as the CPU does") {
+  const Project project(
+      R"({"model": "gcn", "epochs": 450, "optimizer": {"type": "sgd", "lr": 0.01},
+    "checkpoint": {"every_epochs": 7, "keep": 100},
+    "dataset": {"type": "synthetic", "kind": "graph", "samples": 300, "test_samples": 9, "edges": 2000,
+                "features": 4, "validation": 0}})");
+  const Weights first = project.first_weights();
+  CHECK(error_of(project.train("gpu", {on_gpu()}), project.train("cpu"), first) < equality_tolerance);
+  const auto loss_at_21 = [&](const std::string& run) {
+    project.call({"eval", run, "--checkpoint", "21", "--json", run + ".json"});
+    return read_json(project / (run + ".json"))["loss"].get<double>();
+  };
+  CHECK(loss_at_21("gpu") == doctest::Approx(loss_at_21("cpu")));
+    CHECK(std::ranges::count(read_file(project / "gpu/metrics.jsonl"), '\n') == 451);
+}
+
 TEST_CASE("gpu: asking for one that is not there is refused with the remedy") {
   const Project project(clicks);
   const auto hide = [] { ::setenv("CUDA_VISIBLE_DEVICES", "", 1); };

@@ -12,6 +12,8 @@
 #include "gpu/cuda/check.h"
 #include "gpu/cuda/nccl_link.h"
 #include "gpu/gpus.h"
+#include "gpu/cuda/fork.h"
+#include <c10/cuda/CUDAGuard.h>
 
 namespace disttrain::gpu {
 namespace {
@@ -22,22 +24,23 @@ cudaDeviceProp properties_of(int index) {
   return properties;
 }
 
-// Not the default stream, which cannot be recorded.
+// Not the default stream, which cannot be recorded. It goes ahead of the work beside it.
 c10::cuda::CUDAStream start(int index) {
   at::globalContext().lazyInitDevice(c10::DeviceType::CUDA);
   c10::cuda::set_device(static_cast<c10::DeviceIndex>(index));
-  return c10::cuda::getStreamFromPool(false, static_cast<c10::DeviceIndex>(index));
+  return c10::cuda::getStreamFromPool(/*isHighPriority=*/true, static_cast<c10::DeviceIndex>(index));
 }
 
 class CudaDevice : public Device {
  public:
   CudaDevice(int index, bool is_any_shared)
       : stream_(start(index)),
+        side_(c10::cuda::getStreamFromPool(false, stream_.device_index())),
         pool_(at::cuda::graph_pool_handle()),
         is_any_shared_(is_any_shared) {}
 
   int index() const override { return stream_.device_index(); }
-  void* stream() const override { return stream_.stream(); }
+  void* stream() const override { return current(); }
 
   // Autotuning picks by the clock, so two runs could round differently: fp32 does without.
   void enter(Precision precision) const override {
@@ -56,11 +59,11 @@ class CudaDevice : public Device {
   void check_launch() const override { check(::cudaGetLastError()); }
 
   void copy(void* to, const void* from, size_t bytes) const override {
-    if (bytes > 0) check(::cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_));
+    if (bytes > 0) check(::cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, current()));
   }
 
   void zero(void* memory, size_t bytes) const override {
-    if (bytes > 0) check(::cudaMemsetAsync(memory, 0, bytes, stream_));
+    if (bytes > 0) check(::cudaMemsetAsync(memory, 0, bytes, current()));
   }
 
   // The thread sleeps. If it spun, the watchdog would take a hung device for work.
@@ -69,6 +72,13 @@ class CudaDevice : public Device {
         std::make_shared<at::cuda::CUDAEvent>(cudaEventBlockingSync | cudaEventDisableTiming);
     event->record(stream_);
     return [event] { event->synchronize(); };
+  }
+
+  Work beside(const Work& work) const override {
+    return fork(stream_, side_, [&] {
+      const c10::cuda::CUDAStreamGuard on_side(side_);
+      work();
+    });
   }
 
   std::shared_ptr<void> pin(std::span<std::byte> memory) const override {
@@ -117,7 +127,10 @@ class CudaDevice : public Device {
   }
 
  private:
+  cudaStream_t current() const { return c10::cuda::getCurrentCUDAStream(stream_.device_index()); }
+
   c10::cuda::CUDAStream stream_;
+  c10::cuda::CUDAStream side_;
   at::cuda::MempoolId_t pool_;
   bool is_any_shared_;  // of the job's GPUs
   std::shared_ptr<at::cuda::CUDAGraph> recording_;
@@ -133,6 +146,11 @@ Gpus find_gpus() {
   Gpus found{count, INFINITY};
   for (int index = count - 1; index >= 0; --index) {
     const cudaDeviceProp properties = properties_of(index);
+    if (std::pair(properties.major, properties.minor) < std::pair(7, 5)) {
+      return {.name = fmt::format(
+                  "GPU {}, {}, is older than compute capability 7.5. CUDA_VISIBLE_DEVICES hides it",
+                  index, properties.name)};
+    }
     found.memory_gb =
         std::min(found.memory_gb, 1e-9 * static_cast<double>(properties.totalGlobalMem));
     found.name = properties.name;
@@ -145,7 +163,7 @@ std::unique_ptr<Device> open_cuda(Group& workers) {
   if (gpus.count == 0) throw InputError("device: {}", gpus.name);
   std::vector<cudaUUID_t> own;
   for (int index = 0; index < gpus.count; ++index) own.push_back(properties_of(index).uuid);
-  std::vector<std::vector<std::string>> visible;
+std::vector<std::vector<std::string>> visible;
   std::set<std::string> all;
   for (MessageReader& message : workers.allgather(Message().add(own))) {
     std::vector<std::string>& ids = visible.emplace_back();

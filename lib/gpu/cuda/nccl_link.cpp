@@ -1,11 +1,11 @@
 #include "gpu/cuda/nccl_link.h"
 
-#include <ATen/cuda/CUDAEvent.h>
 #include <nccl.h>
 
 #include <cstdlib>
 
 #include "core/error.h"
+#include "gpu/cuda/fork.h"
 
 namespace disttrain::gpu {
 namespace {
@@ -38,7 +38,7 @@ class NcclLink : public Link {
   void sum(std::span<double> values) override { start_sum(values, ncclFloat64)(); }
 
   void spread(std::span<const Part> parts) override {
-    beside_compute([&] {
+    fork(compute_, traffic_, [&] {
       check(::ncclGroupStart());
       for (const auto& [bytes, owner] : parts) {
         if (bytes.empty()) continue;
@@ -50,20 +50,9 @@ class NcclLink : public Link {
   }
 
  private:
-  // The traffic follows what has been computed so far. After its completion, computing follows it.
-  Completion beside_compute(const Work& start) {
-    at::cuda::CUDAEvent computed;
-    computed.record(compute_);
-    computed.block(traffic_);
-    start();
-    auto carried = std::make_shared<at::cuda::CUDAEvent>();
-    carried->record(traffic_);
-    return [carried, compute = compute_] { carried->block(compute); };
-  }
-
   template <class T>
   Completion start_sum(std::span<T> values, ncclDataType_t type) {
-    return beside_compute([&] {
+    return fork(compute_, traffic_, [&] {
       check(::ncclAllReduce(values.data(), values.data(), values.size(), type, ncclSum, ranks_,
                             traffic_));
     });

@@ -23,16 +23,18 @@ struct Affine {
 // out = relu(x * scale + shift + residual). `out` may be `x`.
 void affine(const Device& device, Layout layout, const void* x, Affine terms, void* out);
 
+// The sum of each channel.
+void sum_rows(const Device& device, Layout layout, const void* x, float* sums);
+
 // A gradient on its way back through a ReLU, which is told by its output or else by a gate on x.
 struct Backflow {
   const void* gradient;
-  const void* relu_output = nullptr;
-  void* masked = nullptr;  // with `relu_output`: receives the gradient from before the ReLU
-  const void* x = nullptr;
-  kernels::Gate gate{};
+  const void* other;  // a second gradient, which is added first
+  const void* relu_output;
+  void* masked;  // with either of those two: receives the gradient from before the ReLU
+  const void* x;
+  kernels::Gate gate;
 };
-
-void undo_bias(const Device& device, Layout layout, Backflow flow, float* bias_gradient);
 
 // Adds up some of a device's doubles over the workers. It is empty for a worker alone.
 using SumAcross = std::function<void(std::span<double>)>;

@@ -1,6 +1,6 @@
 #include "gpu/kernels/fields.h"
 
-#include "gpu/kernels/launch.h"
+#include "gpu/kernels/runs.h"
 #include "ops/kernels/bags.h"
 
 namespace disttrain::gpu {
@@ -21,9 +21,13 @@ DISTTRAIN_PORTABLE float weight_of(const Field& field, int64_t sample) {
 DISTTRAIN_PORTABLE float sum_uses(const Field& field, Range uses, const float* column,
                                   int64_t stride) {
   float sum = 0;
-  for (int64_t use = uses.begin; use < uses.end; ++use)
-    sum += weight_of(field, field.users[use]) * column[field.users[use] * stride];
-  return sum;
+    read_ahead(
+      uses, 1,
+      [&](int64_t use) {
+        return weight_of(field, field.users[use]) * column[field.users[use] * stride];
+      },
+      [&](int64_t /*use*/, float value) { sum += value; });
+return sum;
 }
 
 }  // namespace
@@ -38,28 +42,27 @@ void look_up(const Device& device, std::span<const Field> fields, int64_t sample
     const float* column = field.rows + index % width;
     const Range ids = ids_of(field, sample);
     float sum = 0;
-    for (int64_t id = ids.begin; id < ids.end; ++id) sum += column[field.slots[id] * field.stride];
+    read_ahead(
+        ids, 1, [&](int64_t id) { return column[field.slots[id] * field.stride]; },
+        [&](int64_t /*id*/, float value) { sum += value; });
     out[index] = weight_of(field, sample) * sum;
   });
 }
 
-// Each row gathers from its users: were they to add to it, their order would vary from run to run.
-// A common word has thousands, so in a large batch they are first summed in runs.
 void add_row_gradients(const Device& device, std::span<const Field> fields, FieldBounds most,
                        int64_t width, const float* gradient) {
-  constexpr int64_t run = 32;
   const Field* all = fields.data();
   const int64_t count = std::ssize(fields);
-  const int64_t runs = most.ids > 16 * run ? most.ids / run : 0;
+  const int64_t runs = most.ids / run_length;
   const DeviceArray<float> memory(device, count * runs * width);
   float* run_sums = memory.data();
   for_each(device, count * runs * width, [=] DISTTRAIN_PORTABLE(int64_t index) {
     const int64_t place = index / width / runs;
-    const int64_t begin = index / width % runs * run;
+    const Range uses = items_of_run(index / width % runs);
     const Field field = all[place];
-    if (field.gradients == nullptr || begin + run > field.first_user[field.row_count]) return;
-    run_sums[index] = sum_uses(field, {begin, begin + run},
-                               gradient + place * width + index % width, count * width);
+    if (field.gradients == nullptr || uses.end > field.first_user[field.row_count]) return;
+    run_sums[index] =
+        sum_uses(field, uses, gradient + place * width + index % width, count * width);
   });
   for_each(device, count * most.rows * width, [=] DISTTRAIN_PORTABLE(int64_t index) {
     const int64_t place = index / width / most.rows;
@@ -67,17 +70,15 @@ void add_row_gradients(const Device& device, std::span<const Field> fields, Fiel
     const Field field = all[place];
     if (field.gradients == nullptr || row >= field.row_count) return;
     const float* column = gradient + place * width + index % width;
-    Range uses{field.first_user[row], field.first_user[row + 1]};
-    const Range whole{divide_up(uses.begin, run), uses.end / run};
     float sum = 0;
-    if (runs > 0 && whole.size() > 0) {
-      sum = sum_uses(field, {uses.begin, whole.begin * run}, column, count * width);
-      for (int64_t at = whole.begin; at < whole.end; ++at)
-        sum += run_sums[(place * runs + at) * width + index % width];
-      uses.begin = whole.end * run;
-    }
-    field.gradients[row * field.stride + index % width] +=
-        sum + sum_uses(field, uses, column, count * width);
+    cover_by_runs(
+        {field.first_user[row], field.first_user[row + 1]},
+        [&](Range uses) { sum += sum_uses(field, uses, column, count * width); },
+        [&](Range whole) {
+          for (int64_t run = whole.begin; run < whole.end; ++run)
+            sum += run_sums[(place * runs + run) * width + index % width];
+        });
+    field.gradients[row * field.stride + index % width] += sum;
   });
 }
 

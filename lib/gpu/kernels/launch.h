@@ -4,6 +4,7 @@
 #include <c10/util/Half.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/portable.h"
 #include "core/range.h"
@@ -30,6 +31,23 @@ struct Sums {
 
 inline constexpr int block_threads = 256;
 
+inline constexpr int reads_at_once = 4;
+
+// Calls use(at, read(at)) for every `stride`-th place of the range. Several reads come before their
+// uses, so that a thread waits for memory once for them all.
+template <class Read, class Use>
+DISTTRAIN_PORTABLE void read_ahead(Range range, int64_t stride, const Read& read, const Use& use) {
+  for (int64_t at = range.begin; at < range.end; at += reads_at_once * stride) {
+    std::array<decltype(read(at)), reads_at_once> some;
+    // Past the end the first is read again, since a branch would make each read wait.
+    for (int i = 0; i < reads_at_once; ++i)
+      some[i] = read(at + i * stride < range.end ? at + i * stride : at);
+    for (int i = 0; i < reads_at_once; ++i) {
+      if (at + i * stride < range.end) use(at + i * stride, some[i]);
+    }
+  }
+}
+
 #ifdef __CUDACC__
 template <class Body>
 __global__ void __launch_bounds__(block_threads) each_kernel(int64_t count, Body body) {
@@ -43,6 +61,7 @@ __global__ void __launch_bounds__(block_threads)
   using Reduce = cub::BlockReduce<Sums, block_threads>;
   __shared__ typename Reduce::TempStorage storage;
   Sums own;
+#pragma unroll 4
   for (int64_t i = threadIdx.x; i < length; i += block_threads) own = own + term(blockIdx.x, i);
   const Sums total = Reduce(storage).Sum(own);
   if (threadIdx.x == 0) finish(blockIdx.x, total);

@@ -28,7 +28,7 @@ void compute_loss(const Device& device, const Signature& signature, Labelled row
   const int64_t classes = signature.outputs;
   const int64_t count = std::ssize(rows.labels);
   sum_all(
-      device, count, task == Task::multiclass ? block_threads : 16 * block_threads,
+      device, count, block_threads,
       [=] DISTTRAIN_PORTABLE(int64_t row) {
         const float label = rows.labels[row];
         const StepTerms& terms = orders->terms;

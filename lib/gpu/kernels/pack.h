@@ -16,20 +16,15 @@ using Floats = std::array<float, lanes>;
 template <class T, int lanes>
 struct alignas(std::min(sizeof(T) * lanes, pack_bytes)) Pack {
   std::array<T, lanes> values;
-};
 
-// From `at` on; or `otherwise` if there is no array.
-template <int lanes, class T>
-DISTTRAIN_PORTABLE Floats<lanes> load(const void* array, int64_t at, float otherwise = 0) {
-  Floats<lanes> loaded;
-  if (array == nullptr) {
-    for (int lane = 0; lane < lanes; ++lane) loaded[lane] = otherwise;
-    return loaded;
+  // From `at` on; or zeros if there is no array.
+  DISTTRAIN_PORTABLE static Pack read(const void* array, int64_t at) {
+    if (array == nullptr) return {};
+    return *reinterpret_cast<const Pack*>(static_cast<const T*>(array) + at);
   }
-  const auto pack = *reinterpret_cast<const Pack<T, lanes>*>(static_cast<const T*>(array) + at);
-  for (int lane = 0; lane < lanes; ++lane) loaded[lane] = static_cast<float>(pack.values[lane]);
-  return loaded;
-}
+
+  DISTTRAIN_PORTABLE float operator[](int lane) const { return static_cast<float>(values[lane]); }
+};
 
 template <int lanes, class T>
 DISTTRAIN_PORTABLE void store(const Floats<lanes>& values, void* array, int64_t at) {

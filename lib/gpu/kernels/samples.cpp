@@ -2,6 +2,7 @@
 
 #include "gpu/kernels/pack.h"
 #include "ops/kernels/dropout.h"
+#include "gpu/kernels/runs.h"
 
 namespace disttrain::gpu {
 namespace {
@@ -33,33 +34,82 @@ void dropout_as(const Device& device, Dropping dropping, int64_t rows, int64_t w
   const int64_t packs = width / lanes;
   for_each(device, rows * packs, [=] DISTTRAIN_PORTABLE(int64_t index) {
     const Random own = (*dropping.random)[dropping.stream][dropping.samples[index / packs]];
-    auto values = load<lanes, T>(x, index * lanes);
+        const auto pack = Pack<T, lanes>::read(x, index * lanes);
+    Floats<lanes> values;
     for (int lane = 0; lane < lanes; ++lane)
-      values[lane] *= rate.factor(own, index % packs * lanes + lane);
-    store<lanes, T>(values, out, index * lanes);
+      values[lane] = pack[lane] * rate.factor(own, index % packs * lanes + lane);
+store<lanes, T>(values, out, index * lanes);
   });
+}
+
+// One pack of a weighted sum of rows.
+template <int lanes>
+struct WeightedSum {
+  struct Term {
+    Pack<float, lanes> row;
+    float weight;
+  };
+
+  template <class Read>
+  DISTTRAIN_PORTABLE void add(Range range, const Read& term_at) {
+    read_ahead(range, 1, term_at, [&](int64_t /*at*/, const Term& term) {
+      for (int lane = 0; lane < lanes; ++lane) sum[lane] += term.weight * term.row[lane];
+    });
+  }
+
+  DISTTRAIN_PORTABLE Term row_of(const float* matrix, int64_t row, float weight) const {
+    return {Pack<float, lanes>::read(matrix, row * width + column), weight};
+  }
+
+  int64_t width;
+  int64_t column;
+  Floats<lanes> sum{};
+};
+
+// Whether one of these nodes has all these edges.
+DISTTRAIN_PORTABLE bool has_one_owner(const Adjacency& edges, Range nodes, Range some) {
+  if (some.begin < edges.offsets[nodes.begin]) return false;
+  while (nodes.size() > 1) {
+    const int64_t middle = nodes.begin + nodes.size() / 2;
+    nodes = edges.offsets[middle] <= some.begin ? Range{middle, nodes.end}
+                                                : Range{nodes.begin, middle};
+  }
+  return some.end <= edges.offsets[nodes.end];
 }
 
 template <int lanes>
 void neighbour_sum_as(const Device& device, Adjacency edges, EdgeWeights weights, Range nodes,
                       const float* x, int64_t width, float* out) {
   const int64_t packs = width / lanes;
+  const int64_t runs = std::ssize(edges.neighbours) / run_length;
+  const DeviceArray<float> memory(device, runs * width);
+  float* run_sums = memory.data();
+  const auto add_edges = [=] DISTTRAIN_PORTABLE(WeightedSum<lanes>& total, Range some) {
+    total.add(some, [&](int64_t edge) {
+      const int32_t source = edges.neighbours[edge];
+      return total.row_of(x, source, weights.source.empty() ? 1 : weights.source[source]);
+    });
+  };
+  for_each(device, runs * packs, [=] DISTTRAIN_PORTABLE(int64_t index) {
+    const Range run = items_of_run(index / packs);
+    if (!has_one_owner(edges, nodes, run)) return;
+    WeightedSum<lanes> total{width, index % packs * lanes};
+    add_edges(total, run);
+    store<lanes, float>(total.sum, run_sums, index * lanes);
+  });
   for_each(device, nodes.size() * packs, [=] DISTTRAIN_PORTABLE(int64_t index) {
     const int64_t node = nodes.begin + index / packs;
-    const int64_t column = index % packs * lanes;
-    Floats<lanes> sum{};
-    const auto add = [&](int64_t source, float weight) {
-      const auto row = load<lanes, float>(x, source * width + column);
-      for (int lane = 0; lane < lanes; ++lane) sum[lane] += weight * row[lane];
-    };
-    for (int64_t edge = edges.offsets[node], end = edges.offsets[node + 1]; edge < end; ++edge) {
-      const int32_t source = edges.neighbours[edge];
-      add(source, weights.source.empty() ? 1 : weights.source[source]);
-    }
+    WeightedSum<lanes> total{width, index % packs * lanes};
+    cover_by_runs(
+        {edges.offsets[node], edges.offsets[node + 1]}, [&](Range some) { add_edges(total, some); },
+        [&](Range whole) {
+          total.add(whole, [&](int64_t run) { return total.row_of(run_sums, run, 1); });
+        });
     for (int lane = 0; lane < lanes && !weights.target.empty(); ++lane)
-      sum[lane] *= weights.target[node];
-    if (node < std::ssize(weights.self)) add(node, weights.self[node]);
-    store<lanes, float>(sum, out, index * lanes);
+      total.sum[lane] *= weights.target[node];
+    if (node < std::ssize(weights.self))
+      total.add({0, 1}, [&](int64_t) { return total.row_of(x, node, weights.self[node]); });
+    store<lanes, float>(total.sum, out, index * lanes);
   });
 }
 

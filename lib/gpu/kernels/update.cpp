@@ -26,7 +26,7 @@ DISTTRAIN_PORTABLE float* home_of(const TablePart& table, int64_t at) {
 void judge_gradients(const Device& device, std::span<const float> dense,
                      std::span<const float> rows, const Orders* orders) {
   sum_all(
-      device, std::ssize(dense) + std::ssize(rows), 16 * block_threads,
+      device, std::ssize(dense) + std::ssize(rows), 4 * block_threads,
       [=] DISTTRAIN_PORTABLE(int64_t at) {
         const double value = at < std::ssize(dense) ? dense[at] : rows[at - dense.size()];
         return Sums{value * value};
