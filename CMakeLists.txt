@@ -19,7 +19,10 @@ endif()
 
 if(DISTTRAIN_CUDA)
   # LibTorch's package turns this into nvcc's flags.
-  set(TORCH_CUDA_ARCH_LIST "7.5;8.0;9.0;10.0+PTX" CACHE STRING "The GPUs to compile kernels for")
+  if(NOT DEFINED ENV{TORCH_CUDA_ARCH_LIST})
+    set(ENV{TORCH_CUDA_ARCH_LIST} "7.5;8.0;9.0;10.0+PTX")
+  endif()
+  set(TORCH_CUDA_ARCH_LIST "$ENV{TORCH_CUDA_ARCH_LIST}" CACHE STRING "The GPUs to compile kernels for")
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)  # LibTorch's own
   enable_language(CUDA)

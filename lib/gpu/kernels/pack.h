@@ -15,7 +15,9 @@ using Floats = std::array<float, lanes>;
 
 template <class T, int lanes>
 struct alignas(std::min(sizeof(T) * lanes, pack_bytes)) Pack {
-  std::array<T, lanes> values;
+  // Halves stay in pairs until they are used, or each would take a register of its own.
+  static constexpr bool is_paired = sizeof(T) == 2 && lanes > 1;
+  std::conditional_t<is_paired, std::array<uint32_t, lanes / 2>, std::array<T, lanes>> values;
 
   // From `at` on; or zeros if there is no array.
   DISTTRAIN_PORTABLE static Pack read(const void* array, int64_t at) {
@@ -23,13 +25,26 @@ struct alignas(std::min(sizeof(T) * lanes, pack_bytes)) Pack {
     return *reinterpret_cast<const Pack*>(static_cast<const T*>(array) + at);
   }
 
-  DISTTRAIN_PORTABLE float operator[](int lane) const { return static_cast<float>(values[lane]); }
+  DISTTRAIN_PORTABLE float operator[](int lane) const {
+    if constexpr (is_paired) {
+      return T(static_cast<uint16_t>(values[lane / 2] >> (16 * (lane % 2))), T::from_bits());
+    } else {
+      return values[lane];
+    }
+  }
 };
 
 template <int lanes, class T>
 DISTTRAIN_PORTABLE void store(const Floats<lanes>& values, void* array, int64_t at) {
-  Pack<T, lanes> pack;
-  for (int lane = 0; lane < lanes; ++lane) pack.values[lane] = static_cast<T>(values[lane]);
+  Pack<T, lanes> pack{};
+  for (int lane = 0; lane < lanes; ++lane) {
+    const auto value = static_cast<T>(values[lane]);
+    if constexpr (Pack<T, lanes>::is_paired) {
+      pack.values[lane / 2] |= uint32_t{value.x} << (16 * (lane % 2));
+    } else {
+      pack.values[lane] = value;
+    }
+  }
   *reinterpret_cast<Pack<T, lanes>*>(static_cast<T*>(array) + at) = pack;
 }
 
