@@ -1,13 +1,13 @@
-#include <fmt/ranges.h>
-
 #include <nlohmann/json.hpp>
 
 #include "cmd/commands.h"
 #include "config/read.h"
 #include "core/text.h"
+#include "launch/describe_plan.h"
 #include "launch/devices.h"
 #include "launch/fit.h"
 #include "launch/measure.h"
+#include "report/placements.h"
 #include "report/table.h"
 
 namespace disttrain {
@@ -15,16 +15,9 @@ namespace {
 
 void print_plan(const Job& job, const Estimate& estimate, const Machine& machine) {
   const Plan& plan = job.plan;
-  std::vector<std::vector<std::string>> rows{{"parameter", "shape", "size", "lives", "why"}};
-  for (size_t index = 0; index < plan.placements.size(); ++index) {
-    const Parameter& parameter = job.graph.parameters[index];
-    if (!parameter.is_trained()) continue;
-    rows.push_back({parameter.name, fmt::format("{}", fmt::join(parameter.shape, " x ")),
-                    human_bytes(4 * static_cast<double>(parameter.size())),
-                    plan.placements[index].describe(), plan.reasons[index]});
-  }
   const bool served = plan.servers > 0;
-  fmt::print("{}\n", format_table(rows, "lrrll"));
+  fmt::print("{}\n",
+             format_table(placement_rows(describe_plan(job, estimate)), placement_alignment));
   fmt::print("cluster   {} of {}{}, on {} of {}\n", counted(plan.workers, "worker"),
              counted(job.settings.cluster.threads.value_or(1), "thread"),
              served ? " and " + counted(plan.servers, "server") : "",
@@ -45,7 +38,7 @@ void print_plan(const Job& job, const Estimate& estimate, const Machine& machine
 int plan_command(const Target& config, const std::string& cluster_file) {
   Machine machine;
   if (!cluster_file.empty()) read_options(Document(cluster_file), machine);
-    Document document = load_config(config.path, config.overrides);
+  Document document = load_config(config.path, config.overrides);
   const Settings given = Settings::read(document, catalogues());
   std::vector<NodeInfo> nodes;
   if (cluster_file.empty()) {
@@ -61,7 +54,7 @@ int plan_command(const Target& config, const std::string& cluster_file) {
     machine = with_gpus(this_machine(Cores::detect(), job.settings.cluster.uses_gloo()),
                         job.settings, nodes);
   }
-print_remarks(job.data.remarks);
+  print_remarks(job.data.remarks);
   const Estimate estimate = fit(job, machine);
   print_plan(job, estimate, machine);
   write_results(config, describe_plan(job, estimate));

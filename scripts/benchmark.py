@@ -2,12 +2,14 @@
 
 import argparse
 import contextlib
+import functools
 import json
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from jobs import ROOT, WORKLOADS, bench, command, describe_ratio, family, train
@@ -30,14 +32,18 @@ def peer_command(workload: str, *options: str) -> list[str]:
 
 def peer_rates(workload: str, *options: str) -> dict[str, float]:
     done = subprocess.run(peer_command(workload, *options), check=True, stdout=subprocess.PIPE)
-    return json.loads(done.stdout.splitlines()[-1])["modes"]
+    modes = json.loads(done.stdout.splitlines()[-1])["modes"]
+    print(f"peer, {workload}: {modes}", file=sys.stderr)
+    return modes
 
 
-def compare_speed(workload: str, rounds: int, overrides: list[str]) -> str:
+def compare_speed(
+    workload: str, rounds: int, overrides: list[str], options: tuple[str, ...] = ()
+) -> str:
     ours, over_gloo, best, ddp = [], [], [], []
     for _ in range(rounds):
         ours.append(train(WORKLOADS[workload], overrides)["samples_per_second"])
-        modes = peer_rates(workload)
+        modes = peer_rates(workload, *options)
         best.append(max(modes.values()))
         if distributed := [rate for mode, rate in modes.items() if mode.startswith("ddp")]:
             ddp.append(max(distributed))
@@ -122,13 +128,16 @@ def main() -> None:
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--footprint", action="store_true", help="start-up and memory, not speed")
     kind.add_argument("--gpu", action="store_true", help=f"on one GPU: {', '.join(ON_GPU)}")
+    kind.add_argument("--eager", action="store_true", help="without the peer's compiled modes")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
     known = list(ON_GPU if arguments.gpu else SHARED_WITH_PEER)
     if unknown := set(arguments.workloads) - set(known):
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
-    compare = compare_speed
+    compare: Callable[[str, int, list[str]], str] = functools.partial(
+        compare_speed, options=("--modes=single,ddp",) if arguments.eager else ()
+    )
     titles = ["disttrain", "peer's best", "times the best", "times DDP", "over Gloo, times DDP"]
     if arguments.footprint:
         compare = compare_footprint

@@ -30,7 +30,8 @@ def call(folder: Path, *words: str) -> str:
 
 
 def command(name: str, config: Path, overrides: Iterable[str]) -> list[str]:
-    words = [DISTTRAIN, name, str(config), "--quiet"]
+    """On the CPU, unless the overrides say otherwise."""
+    words = [DISTTRAIN, name, str(config), "--quiet", "--set", "device=cpu"]
     return words + [word for assignment in overrides for word in ("--set", assignment)]
 
 

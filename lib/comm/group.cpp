@@ -12,6 +12,8 @@ namespace {
 // Floats for each rank in one round of a long sum: the copies stay in cache.
 constexpr int64_t slice_size = 1 << 16;
 
+}  // namespace
+
 void sum_received(std::span<MessageReader> messages, std::span<float> sum) {
   std::vector<const float*> parts;
   for (MessageReader& message : messages) {
@@ -19,8 +21,6 @@ void sum_received(std::span<MessageReader> messages, std::span<float> sum) {
   }
   sum_in_order(parts, sum);
 }
-
-}  // namespace
 
 Group::Group(int rank, int size, std::unique_ptr<Transport> transport)
     : rank_(rank), size_(size), transport_(std::move(transport)), usage_(size) {}

@@ -64,4 +64,7 @@ class Group {
   int64_t to_self_size_ = 0;
 };
 
+// Reads an array of floats from each message, and adds them up in that order.
+void sum_received(std::span<MessageReader> messages, std::span<float> sum);
+
 }  // namespace disttrain

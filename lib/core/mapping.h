@@ -29,6 +29,10 @@ class Mapping {
   // Part of a file, shared with every other process that maps it.
   static Mapping of_file(const Descriptor& file, int64_t offset, int64_t size, bool writable);
 
+  static Mapping of_file(const File& file) {
+    return of_file(file.descriptor(), 0, file.size(), /*writable=*/false);
+  }
+
   template <class T = std::byte>
   std::span<T> as() const {
     return {reinterpret_cast<T*>(bytes_.data()), bytes_.size() / sizeof(T)};

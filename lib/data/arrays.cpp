@@ -66,9 +66,7 @@ std::unique_ptr<Arrays> ArrayWriter::open() {
   return arrays;
 }
 
-Arrays::Arrays(const fs::path& path)
-    : file_(path),
-      mapping_(Mapping::of_file(file_.file().descriptor(), 0, file_.file().size(), false)) {}
+Arrays::Arrays(const fs::path& path) : file_(path), mapping_(Mapping::of_file(file_.file())) {}
 
 fs::path Arrays::lasting_path() const {
   return fs::canonical("/proc/self") / "fd" / std::to_string(file_.file().descriptor().get());

@@ -18,7 +18,7 @@ namespace disttrain {
 namespace {
 
 // Raise this when the content of entries changes.
-constexpr int cache_version = 6;
+constexpr int cache_version = 7;
 constexpr const char* content_name = "content";
 constexpr const char* record_name = "record.json";
 

@@ -152,8 +152,7 @@ float Engine::agree_on_clip() {
     if (!holding || !holding->parameter().is_trained()) continue;
     if (holding->piece().parts > 1 || workers_.rank() == 0) squares += holding->squared_norm();
   }
-  // A lone worker's rows are still in its message to itself, which this would overwrite.
-  if (workers_.size() > 1) workers_.allreduce(std::span(&squares, 1));
+  workers_.allreduce(std::span(&squares, 1));
   const auto factor = static_cast<float>(clip_factor(squares, plan_.traffic.clip_norm));
   servers_.send_clip(factor);
   return factor;
@@ -173,7 +172,7 @@ Vote Engine::commit(Vote vote, Update update) {
   if (!verdict.finite) return verdict;
 
   for (const Piece piece : sent_[workers_.rank()])
-    holdings_[piece.parameter]->reduce(incoming, plan_.traffic.dense_format());
+    holdings_[piece.parameter]->reduce(incoming, plan_.traffic);
   if (plan_.traffic.clip_norm > 0) update.clip = agree_on_clip();
   for (const auto& holding : holdings_) {
     if (holding && holding->parameter().is_trained()) holding->apply(update);

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <chrono>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "core/pipeline.h"
 #include "core/text.h"
 #include "data/id_list.h"
 #include "features/hashing.h"
+#include "features/look_alikes.h"
 #include "features/words.h"
 
 namespace disttrain {
@@ -71,6 +73,17 @@ void for_each_item(std::string_view text, std::string_view separator,
   }
 }
 
+std::vector<Feature> read_features(const Json& description) {
+  std::vector<Feature> features;
+  for (const Json& fields : description) {
+    Feature& feature = features.emplace_back(Feature{.kind = fields.at("kind")});
+    for_each_member(feature,
+                    [&](const char* name, auto& value) { value = fields.value(name, value); });
+    feature.crossed = read_features(fields.value("crossed", Json::array()));
+  }
+  return features;
+}
+
 }  // namespace
 
 const Words& date_parts() {
@@ -127,10 +140,14 @@ std::vector<int32_t> Feature::rows(const Table& table, const Table::Block& block
     return keys;
   }
   const Cells cells = table.read(block, column);
+  std::optional<LookAlikes> twins;
   return cells.map([&](int32_t code) {
     if (kind == Kind::category) {
       if (code + 8 < cells.distinct()) vocabulary.prefetch(cells.text(code + 8));
-      return row_of(cells.id(code));
+      const int32_t row = row_of(cells.id(code));
+      if (row != unseen_row) return row;
+      const int32_t twin = (twins ? *twins : twins.emplace(vocabulary)).find(cells.id(code));
+      return twin < 0 ? unseen_row : reserved_rows + twin;
     }
     const double x = kind == Kind::bucket ? cells.number(code) : cells.date(code);
     if (std::isnan(x)) return missing_row;
@@ -169,17 +186,6 @@ Json describe_features(const std::vector<Feature>& features) {
     if (!feature.crossed.empty()) fields["crossed"] = describe_features(feature.crossed);
   }
   return all;
-}
-
-std::vector<Feature> read_features(const Json& description) {
-  std::vector<Feature> features;
-  for (const Json& fields : description) {
-    Feature& feature = features.emplace_back(Feature{.kind = fields.at("kind")});
-    for_each_member(feature,
-                    [&](const char* name, auto& value) { value = fields.value(name, value); });
-    feature.crossed = read_features(fields.value("crossed", Json::array()));
-  }
-  return features;
 }
 
 std::vector<Feature*> with_crossed(std::vector<Feature>& features) {

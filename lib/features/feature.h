@@ -71,7 +71,6 @@ struct Feature {
 };
 
 Json describe_features(const std::vector<Feature>& features);
-std::vector<Feature> read_features(const Json& description);
 
 // Each feature, and after a cross its parts.
 std::vector<Feature*> with_crossed(std::vector<Feature>& features);

@@ -45,15 +45,26 @@ void warn_of_look_alikes(const Feature& feature, const StringIndex& found,
   }
 }
 
+LookAlikes::LookAlikes(const StringIndex& known) {
+  for (int32_t number = 0; known.size() <= few && number < known.size(); ++number) {
+    const auto [place, is_new] = numbers_.emplace(looks_of(known[number]), number);
+    if (!is_new) place->second = -1;
+  }
+}
+
+int32_t LookAlikes::find(std::string_view value) const {
+  const auto found = empty() ? numbers_.end() : numbers_.find(looks_of(value));
+  return found == numbers_.end() ? -1 : found->second;
+}
+
 void check_look_alikes(const Feature& feature, const Table& table, std::vector<Remark>& remarks) {
   const StringIndex& known = feature.vocabulary;
   if (feature.kind != Feature::Kind::category) return;
   const size_t width = padded_width(known);
-  std::map<std::string, std::string_view> spellings;
-  for (int32_t number = 0; known.size() <= few && number < known.size(); ++number)
-    spellings.emplace(looks_of(known[number]), known[number]);
+  const LookAlikes twins(known);
+  bool may_remark = !twins.empty();
   for (const Table::Block& block : table.blocks()) {
-    if (spellings.empty() && width == 0) return;
+    if (!may_remark && width == 0) return;
     const Cells cells = table.read(block, feature.column);
     for (int32_t code = 1; code < cells.distinct(); ++code) {
       const std::string_view value = plain_id(cells.text(code));
@@ -63,11 +74,11 @@ void check_look_alikes(const Feature& feature, const Table& table, std::vector<R
         cells.fail(code, fmt::format("has lost the leading zeros of {}: export the column as text",
                                      excerpt(padded)));
       }
-      const auto twin = spellings.find(looks_of(value));
-      if (twin == spellings.end()) continue;
-      remarks.push_back({true, fmt::format("{} counts as unseen, though the model knows {}",
-                                           cells.where(code), excerpt(twin->second))});
-      spellings.clear();
+      const int32_t twin = may_remark ? twins.find(value) : -1;
+      if (twin < 0) continue;
+      remarks.push_back(
+          {false, fmt::format("{} is read as {}", cells.where(code), excerpt(known[twin]))});
+      may_remark = false;
     }
   }
 }

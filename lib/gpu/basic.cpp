@@ -2,10 +2,10 @@
 
 #include <ATen/ops/cat.h>
 
+#include "gpu/kernels/pooling.h"
 #include "gpu/operations.h"
 #include "ops/aggregate.h"
 #include "ops/fold.h"
-#include "gpu/kernels/pooling.h"
 
 namespace disttrain::gpu {
 namespace {
@@ -56,9 +56,9 @@ Fused run(const op::Pool& operation, const Call& call) {
   const at::Tensor& x = call.operands[0];
   const Shape& shape = call.node.shape;
   const at::Tensor output = tensor_like(x, {x.size(0), shape[0], shape[1], shape[2]});
-  const DeviceArray<Choice> choices =
-      operation.takes_max && call.training ? DeviceArray<Choice>(call.device(), output.numel())
-                                           : DeviceArray<Choice>();
+  const DeviceArray<Choice> choices = operation.takes_max && call.training
+                                          ? DeviceArray<Choice>(call.device(), output.numel())
+                                          : DeviceArray<Choice>();
   const auto side = [](const at::Tensor& images, int axis) {
     return static_cast<int>(images.size(axis));
   };

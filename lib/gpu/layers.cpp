@@ -3,11 +3,11 @@
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
 #include <ATen/ops/mm.h>
+#include <ATen/ops/threshold_backward.h>
 
 #include "gpu/kernels/channels.h"
 #include "gpu/operations.h"
 #include "ops/product.h"
-#include <ATen/ops/threshold_backward.h>
 
 namespace disttrain::gpu {
 namespace {
@@ -23,7 +23,7 @@ void add_bias(const Call& call, int bias, bool relu, const at::Tensor& x, const 
 // Sets the bias's gradient, and returns the gradient from before the bias and ReLU.
 at::Tensor take_bias_off(const Call& call, int bias, const at::Tensor& relu_output,
                          const at::Tensor& gradient) {
-    at::Tensor before =
+  at::Tensor before =
       relu_output.defined() ? packed(at::threshold_backward(gradient, relu_output, 0)) : gradient;
   call.set_gradient(bias, [&device = call.device(), before](const at::Tensor& into) {
     sum_rows(device, layout_of(before), address_of(before), data_of(into));
@@ -35,7 +35,9 @@ at::Tensor take_bias_off(const Call& call, int bias, const at::Tensor& relu_outp
 // reads, so a reader whose backward comes before another's leaves its gradient there.
 at::Tensor hand_back(const Call& call, int place, at::Tensor gradient) {
   const int operand = call.node.operands[place];
-  const auto reads_it = [&](const Node& node) { return std::ranges::count(node.operands, operand) > 0; };
+  const auto reads_it = [&](const Node& node) {
+    return std::ranges::count(node.operands, operand) > 0;
+  };
   at::Tensor& held = call.state.held[operand];
   if (!gradient.defined() || held.defined() ||
       !std::holds_alternative<op::BatchNorm>(call.graph.nodes[operand].operation) ||
@@ -64,11 +66,11 @@ Fused run(const op::Linear& operation, const Call& call) {
   return {output, [=, kept = operation.relu ? output : at::Tensor()](const at::Tensor& after) {
             const at::Tensor gradient =
                 as_type(take_bias_off(call, operation.bias, kept, after), type);
-                        call.set_gradient(operation.weight, [=](at::Tensor into) {
+            call.set_gradient(operation.weight, [=](at::Tensor into) {
               type == at::kFloat ? at::mm_out(into, gradient.t(), x)
                                  : into.copy_(at::mm(gradient.t(), x));
             });
-if (!passes_back) return Tensors{};
+            if (!passes_back) return Tensors{};
             return Tensors{as_type(at::mm(gradient, weights), at::kFloat)};
           }};
 }
@@ -83,7 +85,7 @@ Fused run(const op::Bias& operation, const Call& call) {
 
 Fused run(const op::Conv& operation, const Call& call) {
   const at::Tensor& x = call.operands[0];
-    const at::Tensor& weights = call.state.filters[operation.weight];
+  const at::Tensor& weights = call.state.filters[operation.weight];
   const std::array strides{operation.stride, operation.stride};
   const auto backward = [=](const at::Tensor& gradient, bool of_x) {
     return at::convolution_backward(gradient, x, weights, std::nullopt, strides, operation.padding,
@@ -125,7 +127,7 @@ Fused run(const op::BatchNorm& operation, const Call& call) {
                                  ? kernels::Gate{norm.terms.scale, norm.terms.shift}
                                  : kernels::Gate{};
   return {output, [=, owner_of_terms = block](const at::Tensor& after) {
-                        const at::Tensor other = std::exchange(call.state.held[call.index()], {});
+            const at::Tensor other = std::exchange(call.state.held[call.index()], {});
             const at::Tensor masked =
                 relu_output.defined() || other.defined() ? tensor_like(x) : at::Tensor();
             const at::Tensor x_gradient = tensor_like(x);
@@ -133,7 +135,7 @@ Fused run(const op::BatchNorm& operation, const Call& call) {
                       {address_of(after), address_of(other), address_of(relu_output),
                        address_of(masked), address_of(x), gate},
                       norm, across_workers(call), address_of(x_gradient));
-call.finish_gradient(operation.bias);
+            call.finish_gradient(operation.bias);
             call.finish_gradient(operation.weight);
             if (!has_residual) return Tensors{x_gradient};
             return Tensors{x_gradient, hand_back(call, 1, masked.defined() ? masked : after)};

@@ -110,8 +110,15 @@ PassState Network::begin(const Step& step, const Pass& pass, bool training,
   const Format format = training && precision == Precision::bf16   ? Format::bf16
                         : training && precision == Precision::fp16 ? Format::fp16
                                                                    : Format::fp32;
-  return {*this, step, pass, training, on_gradient, format, filters_.repack(device, graph, format),
-          Tensors(graph.nodes.size()), SideWork(device)};
+  return {*this,
+          step,
+          pass,
+          training,
+          on_gradient,
+          format,
+          filters_.repack(device, graph, format),
+          Tensors(graph.nodes.size()),
+          SideWork(device)};
 }
 
 at::Tensor Network::forward(PassState& state) const {
@@ -128,9 +135,9 @@ void Network::compute_gradients(const Step& step, const OnGradient& on_gradient)
   zero(device, step.row_gradients);
   for (const Pass& pass : step.passes) {
     if (&pass != step.passes.data()) earlier = latest.clone();
-        PassState state = begin(step, pass, /*training=*/true, hook);
+    PassState state = begin(step, pass, /*training=*/true, hook);
     const at::Tensor outputs = forward(state);
-const at::Tensor plain = outputs.tensor_data();
+    const at::Tensor plain = outputs.tensor_data();
     const at::Tensor judged =
         signature.task == Task::multiclass ? at::_log_softmax(plain, 1, false) : plain;
     const at::Tensor gradient = tensor_like(plain);
@@ -145,9 +152,9 @@ const at::Tensor plain = outputs.tensor_data();
 std::span<const float> Network::score(const Pass& pass) {
   const Step none;
   const OnGradient no_hook;
-    PassState state = begin(none, pass, /*training=*/false, no_hook);
+  PassState state = begin(none, pass, /*training=*/false, no_hook);
   const at::Tensor outputs = forward(state);
-return results_.fetch<float>({data_of(outputs), static_cast<size_t>(outputs.numel())});
+  return results_.fetch<float>({data_of(outputs), static_cast<size_t>(outputs.numel())});
 }
 
 std::vector<StepOutcome> Network::collect(int64_t count) {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "gpu/filters.h"
 #include "gpu/kernels/orders.h"
 #include "gpu/link.h"
 #include "gpu/pass.h"
-#include "gpu/filters.h"
 
 namespace disttrain {
 class Tape;

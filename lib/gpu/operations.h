@@ -1,9 +1,9 @@
 #pragma once
 
 #include "gpu/network.h"
+#include "gpu/side_work.h"
 #include "gpu/tensors.h"
 #include "ops/tape.h"
-#include "gpu/side_work.h"
 
 // How each operation of the graph runs on a GPU. None waits for the device or reads its memory.
 namespace disttrain::gpu {
@@ -32,7 +32,7 @@ struct Call : NodeCall {
   at::ScalarType half_type() const { return type_of(state.format); }
   int index() const { return static_cast<int>(&node - graph.nodes.data()); }
 
-// These are null for parameter -1, and the gradient for one that is not trained.
+  // These are null for parameter -1, and the gradient for one that is not trained.
   float* weights(int parameter) const {
     return parameter < 0 ? nullptr : network.views()[parameter].weights.data();
   }

@@ -22,18 +22,19 @@ class GpuProcessor : public Processor {
         network_(engine, *device_, precision),
         runner_(*device_, network_, engine.graph()),
         row_gradients_(*device_) {
-    if (engine.plan().is_resident) resident_ = std::make_unique<Resident>(engine, network_, runner_);
+    if (engine.plan().is_resident)
+      resident_ = std::make_unique<Resident>(engine, network_, runner_);
   }
 
   StepOutcome compute_gradients(std::span<const Batch> passes, const StepTerms& terms) override {
     std::vector<TableUse> tables = tables_of_replica(std::ssize(passes));
     Step step;
-        network_.send_weights();
+    network_.send_weights();
     runner_.run(passes, terms, [&](Inbox& inbox) -> Work {
       step = network_.make_room(tables, inbox);
       post_rows(tables);
       network_.post(step, passes, tables, terms, 0, inbox);
-return [this, step] { compute_for_host(step); };
+      return [this, step] { compute_for_host(step); };
     });
     StepOutcome outcome = network_.collect(1)[0];
     if (network_.is_scaled() && !engine_.plan().traffic.is_stale()) {
@@ -77,7 +78,7 @@ return [this, step] { compute_for_host(step); };
   StepQueue* queue() override { return resident_.get(); }
 
  private:
-void compute_for_host(const Step& step) const {
+  void compute_for_host(const Step& step) const {
     network_.compute_gradients(step, {});
     if (!network_.is_scaled()) return;
     judge_gradients(*device_, network_.trained_gradients(), step.row_gradients, step.orders);
@@ -103,7 +104,8 @@ void compute_for_host(const Step& step) const {
   void post_rows(std::span<TableUse> tables) {
     for (size_t index = 0; index < tables.size(); ++index) {
       if (tables[index].count > 0)
-        tables[index].rows = runner_.inbox.add_varying<float>(engine_.replica().views()[index].weights);
+        tables[index].rows =
+            runner_.inbox.add_varying<float>(engine_.replica().views()[index].weights);
     }
   }
 

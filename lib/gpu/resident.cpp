@@ -93,7 +93,7 @@ std::vector<StepOutcome> Resident::collect() { return network_.collect(std::exch
 // Returns the device's part of the step.
 Work Resident::post(std::span<const Batch> passes, const StepTerms& terms, const Update& update,
                     Inbox& inbox) {
-Step step = network_.make_room(uses_, inbox);
+  Step step = network_.make_room(uses_, inbox);
   network_.post(step, passes, uses_, terms, queued_, inbox);
   std::vector<DenseSlice> slices;
   for (const auto& [index, slice] : slices_)
@@ -126,7 +126,8 @@ void Resident::run(const Step& step, const DenseSlice* slices, std::span<const T
   judge_gradients(device_, network_.trained_gradients(), step.row_gradients, step.orders);
   update_slices(device_, slices, chunks_.span(), ledger);
   update_rows(device_, tables, most_floats, ledger);
-  if (network_.is_scaled()) keep_or_restore(device_, network_.buffers(), kept_buffers_.data(), ledger);
+  if (network_.is_scaled())
+    keep_or_restore(device_, network_.buffers(), kept_buffers_.data(), ledger);
   if (!shards_.empty()) link.spread(shards_);
 }
 

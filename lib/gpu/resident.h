@@ -18,7 +18,7 @@ class Resident : public StepQueue {
   void copy_dense_weights_back() override;
   void copy_all_back() override;
 
-private:
+ private:
   // Optimizer state, or a table with its state.
   struct Mirror {
     std::span<float> host;

@@ -9,7 +9,7 @@ namespace disttrain {
 namespace {
 
 void check_precision_on_cpus(const Document& config, const Settings& settings) {
-if (settings.precision == Precision::fp32) return;
+  if (settings.precision == Precision::fp32) return;
   if (settings.precision != Precision::bf16)
     config.fail("precision", "tf32 and fp16 are for GPUs. The CPU has fp32 and bf16");
   if (!multiplies_bf16()) {

@@ -18,10 +18,4 @@ Estimate fit(Job& job, const Machine& machine, const Checkpoint* resumed = nullp
 // Throws, with the figures, if the job cannot fit the machine's memory.
 void check_memory(const Estimate& estimate, const HostLoad& load);
 
-// For a job on GPUs: where its updates happen, and why.
-std::string describe_residence(const Job& job);
-
-// The plan and its estimate, as `disttrain plan --json` and a run's plan.json have them.
-Json describe_plan(const Job& job, const Estimate& estimate);
-
 }  // namespace disttrain

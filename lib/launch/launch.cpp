@@ -10,7 +10,7 @@
 #include "core/text.h"
 #include "launch/attempt.h"
 #include "launch/claim.h"
-#include "launch/fit.h"
+#include "launch/describe_plan.h"
 #include "report/progress_bar.h"
 #include "train/compatibility.h"
 #include "train/progress.h"

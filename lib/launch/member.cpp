@@ -41,8 +41,10 @@ class Member {
       : own_(own), catalogues_(catalogues) {
     const ClusterSettings cluster = own ? own->cluster : ClusterSettings();
     Descriptor socket = call_chief(seat, cluster);
-    info_ = NodeInfo::here(seat, cluster.interface.empty() ? local_end(socket).host
-                                                           : interface_address(cluster.interface), !own || own->may_use_gpus());
+    info_ = NodeInfo::here(
+        seat,
+        cluster.interface.empty() ? local_end(socket).host : interface_address(cluster.interface),
+        !own || own->may_use_gpus());
     // Whatever this process is doing then, it goes, and the kernel takes its ranks with it.
     chief_ = std::make_unique<Channel>(
         std::move(socket), cluster.join_seconds, [index = seat.node](const std::string& cause) {

@@ -51,10 +51,14 @@ gpu::Gpus own_gpus() {
 
 NodeInfo NodeInfo::here(const Seat& seat, const std::string& address, bool looks_for_gpus) {
   const Cores own = Cores::detect();
-  return {seat.node,   seat.role,
-          host_name(), host_identity(),
-          address,     Checksum::of_text(fmt::to_string(own.physical)),
-          own.budget,  usable_memory_gb(),
+  return {seat.node,
+          seat.role,
+          host_name(),
+          host_identity(),
+          address,
+          Checksum::of_text(fmt::to_string(own.physical)),
+          own.budget,
+          usable_memory_gb(),
           looks_for_gpus ? own_gpus() : gpu::Gpus()};
 }
 

@@ -1,8 +1,8 @@
 // Operations without parameters.
 
 #include "core/row_copy.h"
-#include "ops/kernels/dropout.h"
 #include "ops/fold.h"
+#include "ops/kernels/dropout.h"
 #include "ops/operations.h"
 
 namespace disttrain {

@@ -58,13 +58,7 @@ void Server::pull(int worker, MessageReader& request) {
 void Server::push(std::span<MessageReader> requests, Update update) {
   const Timeline::Span span(cluster_.timeline, "update");
   if (update.rule != rule_) throw Error("the workers use another optimizer");
-  // A lone client's rows are applied from its message, which would not outlast the one that clips.
-  std::vector<std::byte> kept;
-  if (plan_.traffic.clip_norm > 0 && requests.size() == 1) {
-    kept.assign(requests[0].rest().begin(), requests[0].rest().end());
-    requests[0] = MessageReader(kept);
-  }
-  for (const auto& holding : holdings_) holding->reduce(requests, plan_.traffic.dense_format());
+  for (const auto& holding : holdings_) holding->reduce(requests, plan_.traffic);
   if (plan_.traffic.clip_norm > 0) {
     double squares = 0;
     for (const auto& holding : holdings_) squares += holding->squared_norm();

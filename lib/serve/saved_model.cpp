@@ -67,9 +67,7 @@ std::vector<float> SavedModel::score_on_gpu(const Batch& batch) const {
 
 void SavedModel::map_model_file() {
   const SafetensorsFile file(folder.model());
-  const Bytes bytes =
-      memory_.emplace_back(Mapping::of_file(file.file().descriptor(), 0, file.file().size(), false))
-          .as();
+  const Bytes bytes = memory_.emplace_back(Mapping::of_file(file.file())).as();
   for (const Parameter& parameter : graph.parameters) {
     const SafetensorsFile::Entry& entry = file.entry(parameter.name, dtype_of<float>());
     if (entry.info.shape != parameter.shape) {

@@ -2,27 +2,20 @@
 
 #include <algorithm>
 
+#include "comm/group.h"
 #include "core/error.h"
 #include "core/row_copy.h"
-#include "core/vectors.h"
 
 namespace disttrain {
 
 void sum_dense(std::span<MessageReader> workers, std::optional<HalfFormat> format,
                std::span<float> sum) {
-  std::vector<const float*> parts;
-  for (MessageReader& worker : workers) {
-    if (format) {
-      widen(*format, worker.array<uint16_t>(std::ssize(sum)).data(), sum,
-            &worker != workers.data());
-    } else {
-      parts.push_back(worker.array<float>(std::ssize(sum)).data());
-    }
-  }
-  if (!format) sum_in_order(parts, sum);
+  if (!format) return sum_received(workers, sum);
+  for (MessageReader& worker : workers)
+    widen(*format, worker.array<uint16_t>(std::ssize(sum)).data(), sum, &worker != workers.data());
 }
 
-void RowSum::reduce(std::span<MessageReader> workers) {
+void RowSum::reduce(std::span<MessageReader> workers, bool must_last) {
   parts_.clear();
   int64_t total = 0;
   for (MessageReader& worker : workers) {
@@ -30,7 +23,7 @@ void RowSum::reduce(std::span<MessageReader> workers) {
     parts_.push_back({ids, worker.array<float>(std::ssize(ids) * width_)});
     total += std::ssize(ids);
   }
-  if (parts_.size() == 1) return;
+  if (parts_.size() == 1 && !must_last) return;
   index_.reset(std::min(total, row_count_));
   sums_.assign(std::min(total, row_count_) * width_, 0);
   for (const Part& part : parts_) {

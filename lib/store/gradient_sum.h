@@ -29,8 +29,8 @@ class RowSum {
  public:
   RowSum(int64_t row_count, int64_t width) : row_count_(row_count), width_(width) {}
 
-  // The results may point into the messages.
-  void reduce(std::span<MessageReader> workers);
+  // Unless they must outlast the messages, the results may point into them.
+  void reduce(std::span<MessageReader> workers, bool must_last = false);
   std::span<const int64_t> rows() const { return parts_[0].rows; }
   std::span<const float> values() const { return parts_[0].values; }
 

@@ -34,8 +34,8 @@ class DenseHolding : public Holding {
     return {plane == 0 ? weights_.data() : state_.data() + (plane - 1) * size_, 1};
   }
 
-  void reduce(std::span<MessageReader> workers, std::optional<HalfFormat> format) override {
-    sum_dense(workers, format, gradients_);
+  void reduce(std::span<MessageReader> workers, const Traffic& traffic) override {
+    sum_dense(workers, traffic.dense_format(), gradients_);
   }
 
   double squared_norm() const override { return sum_of_squares(gradients_); }
@@ -66,8 +66,9 @@ class TableHolding : public Holding {
 
   RowView<float> memory(int plane) override { return {table_.data() + plane * width_, stride_}; }
 
-  void reduce(std::span<MessageReader> workers, std::optional<HalfFormat> /*format*/) override {
-    sum_.reduce(workers);
+  // To clip, more messages pass before the sum is applied.
+  void reduce(std::span<MessageReader> workers, const Traffic& traffic) override {
+    sum_.reduce(workers, /*must_last=*/traffic.clip_norm > 0);
   }
 
   double squared_norm() const override { return sum_of_squares(sum_.values()); }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,7 +26,7 @@ class Holding {
   virtual RowView<float> memory(int plane) = 0;
 
   // Takes this piece's gradient from each worker's message, and sums them in that order.
-  virtual void reduce(std::span<MessageReader> workers, std::optional<HalfFormat> format) = 0;
+  virtual void reduce(std::span<MessageReader> workers, const Traffic& traffic) = 0;
 
   // Of the summed gradient.
   virtual double squared_norm() const = 0;

@@ -27,8 +27,20 @@ bool is_packed_table(const fs::path& path) {
          path.stem().has_extension() && looks_like_table(path.stem());
 }
 
-void add_tables_under(const fs::path& path, std::vector<fs::path>& found) {
-  if (!fs::is_directory(path)) return found.push_back(path);
+// One beside a table of the same name is what that was exported from.
+bool is_table_of_other_format(const fs::path& path, const std::vector<fs::path>& siblings) {
+  constexpr std::array suffixes{".jsonl", ".ndjson", ".xlsx", ".xls", ".avro", ".orc", ".feather"};
+  const fs::path name = uncompressed_name(path);
+  return std::ranges::count(suffixes, lower_case(name.extension().string())) > 0 &&
+         !name.filename().string().starts_with("~$") &&  // Excel's lock
+         std::ranges::none_of(siblings, [&](const fs::path& other) {
+           return looks_like_table(other) && uncompressed_name(other).stem() == name.stem();
+         });
+}
+
+// With those of other formats, which `refuse_other_formats` finds if they would be read.
+void add_tables_under(const fs::path& path, std::vector<TableFile>& found) {
+  if (!fs::is_directory(path)) return found.push_back({path});
   for (const char* log : {"_delta_log", ".hoodie"}) {
     if (!fs::exists(path / log)) continue;
     throw InputError(
@@ -36,10 +48,13 @@ void add_tables_under(const fs::path& path, std::vector<fs::path>& found) {
         "plain Parquet",
         path.string(), log);
   }
-  for (const fs::path& entry : entries_of(path)) {
+  const std::vector<fs::path> entries = entries_of(path);
+  for (const fs::path& entry : entries) {
     if (is_bookkeeping(entry) || has_unpacked_copy(entry)) continue;
     if (fs::is_directory(entry) || looks_like_table(entry)) {
       add_tables_under(entry, found);
+    } else if (is_table_of_other_format(entry, entries)) {
+      found.push_back({.path = entry, .is_of_other_format = true});
     } else if (is_packed_table(entry) && !fs::exists(path / entry.stem())) {
       throw InputError("{}: unpack it, or compress it by gzip, zstd, bzip2 or LZ4", entry.string());
     }
@@ -53,27 +68,21 @@ std::string first_line_of(const fs::path& path) {
   return start.starts_with("PAR1") ? "PAR1" : start.substr(0, start.find_first_of("\r\n"));
 }
 
-void warn_of_other_formats(const fs::path& folder, std::vector<Remark>& remarks) {
-  constexpr std::array suffixes{".jsonl", ".ndjson", ".xlsx", ".xls", ".avro", ".orc", ".feather"};
-  Words names;
-  for (const fs::path& entry : entries_of(folder)) {
-    const std::string suffix = lower_case(uncompressed_name(entry).extension().string());
-    if (std::ranges::count(suffixes, suffix) > 0 && !is_bookkeeping(entry))
-      names.push_back(entry.filename());
-  }
-  if (!names.empty())
-    remarks.push_back(
-        {true, "not read, being neither delimited text nor Parquet: " + list_some(names)});
+std::vector<TableFile> refuse_other_formats(std::vector<TableFile> files, const std::string& key) {
+  const auto other = std::ranges::find(files, true, &TableFile::is_of_other_format);
+  if (other == files.end()) return files;
+  throw OptionError(key,
+                    "{} is neither delimited text nor Parquet. Save it as CSV beside itself; or if "
+                    "it holds no rows, move it or name the files by a glob",
+                    other->path.string());
 }
 
-}  // namespace
-
-std::vector<TableFile> find_tables(const fs::path& path, const std::string& key) {
+std::vector<TableFile> list_tables(const fs::path& path, const std::string& key) {
   const bool is_pattern = is_glob(path);
   if (!is_pattern) expect_exists(path, key);
-  std::vector<fs::path> paths;
-  for (const fs::path& match : expand(path)) add_tables_under(match, paths);
-  if (paths.empty()) {
+  std::vector<TableFile> files;
+  for (const fs::path& match : expand(path)) add_tables_under(match, files);
+  if (files.empty()) {
     throw OptionError(key, "{} {} no CSV, TSV or Parquet file", path.string(),
                       is_pattern ? "matches" : "holds");
   }
@@ -82,10 +91,8 @@ std::vector<TableFile> find_tables(const fs::path& path, const std::string& key)
       is_pattern
           ? fs::path(path.string().substr(0, path.string().find_first_of(wildcards))).parent_path()
           : path;
-  std::vector<TableFile> files;
-  for (const fs::path& each : paths) {
-    TableFile& file = files.emplace_back(each);
-    for (const std::string folder : each.lexically_relative(root).parent_path()) {
+  for (TableFile& file : files) {
+    for (const std::string folder : file.path.lexically_relative(root).parent_path()) {
       const size_t equals = folder.find('=');
       if (equals == std::string::npos || equals == 0) continue;
       const std::string value = arrow::util::UriUnescape(folder.substr(equals + 1));
@@ -96,11 +103,10 @@ std::vector<TableFile> find_tables(const fs::path& path, const std::string& key)
   return files;
 }
 
-std::vector<TableFile> find_parts(const fs::path& path, const std::string& key,
+std::vector<TableFile> list_parts(const fs::path& path, const std::string& key,
                                   std::vector<Remark>& remarks) {
-  std::vector<TableFile> found = find_tables(path, key);
+  std::vector<TableFile> found = list_tables(path, key);
   if (!fs::is_directory(path)) return found;
-  warn_of_other_formats(path, remarks);
   const auto entry_of = [&](const TableFile& file) -> std::string {
     return *file.path.lexically_relative(path).begin();
   };
@@ -130,7 +136,7 @@ std::vector<TableFile> find_parts(const fs::path& path, const std::string& key,
     file.split = part_of(file) == Split::none ? unnamed : part_of(file);
     if (file.split != Split::none) continue;
     const fs::path& training = std::ranges::find(found, Split::train, part_of)->path;
-    if (first_line_of(file.path) == first_line_of(training)) {
+    if (!file.is_of_other_format && first_line_of(file.path) == first_line_of(training)) {
       throw OptionError(key,
                         "{} looks like more rows of {}, but is named for no part. Rename or move "
                         "it, or name the files",
@@ -143,6 +149,17 @@ std::vector<TableFile> find_parts(const fs::path& path, const std::string& key,
   std::erase_if(found, [](const TableFile& file) { return file.split == Split::none; });
   std::ranges::stable_sort(found, {}, &TableFile::split);
   return found;
+}
+
+}  // namespace
+
+std::vector<TableFile> find_tables(const fs::path& path, const std::string& key) {
+  return refuse_other_formats(list_tables(path, key), key);
+}
+
+std::vector<TableFile> find_parts(const fs::path& path, const std::string& key,
+                                  std::vector<Remark>& remarks) {
+  return refuse_other_formats(list_parts(path, key, remarks), key);
 }
 
 void hold_out(std::vector<TableFile>& files, std::vector<TableFile> held, Split split,

@@ -17,6 +17,7 @@ struct TableFile {
   Split split = Split::train;
   std::vector<std::pair<std::string, std::string>> partition{};  // from folders named key=value
   std::vector<fs::path> documents{};  // for a folder of texts, which counts as one file
+  bool is_of_other_format = false;    // no such file is returned from here
 };
 
 // A file, a glob, or a folder with all the tables under it. `key` is the option to blame.

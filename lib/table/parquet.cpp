@@ -10,6 +10,7 @@
 #include <parquet/file_reader.h>
 
 #include <cmath>
+#include <map>
 
 #include "core/checksum.h"
 #include "core/pipeline.h"
@@ -45,11 +46,24 @@ std::string text_for(std::string_view bytes, bool is_uuid) {
   return is_text ? std::string(trim(bytes)) : "bytes-" + Checksum::of_text(bytes);
 }
 
+// Of each list of fractions, by its column.
+using Widths = std::map<std::string, int64_t>;
+
 // Typed values become the text that reads back to them, so they go the way of every other table's.
 class Flattener {
  public:
-  explicit Flattener(const fs::path& path) : path_(path) {}
+  Flattener(const fs::path& path, const arrow::RecordBatch& batch, Widths known)
+      : widths(std::move(known)), path_(path) {
+    for (int i = 0; i < batch.num_columns(); ++i) add(batch.column_name(i), batch.column(i));
+  }
 
+  Widths widths;
+  std::vector<std::string> names;
+  std::vector<BlockBuilder::Column> columns;
+  std::vector<uint8_t> habits;
+  std::vector<std::string> unread;
+
+ private:
   // A structure's fields, and the places of a list of fractions, are columns of their own.
   void add(const std::string& name, const ArrayPointer& array) {
     const arrow::DataType& type = *array->type();
@@ -87,12 +101,6 @@ class Flattener {
     }
   }
 
-  std::vector<std::string> names;
-  std::vector<BlockBuilder::Column> columns;
-  std::vector<uint8_t> habits;
-  std::vector<std::string> unread;
-
- private:
   static bool is_readable(const arrow::DataType& type) {
     const arrow::DataType& item = arrow::is_list(type.id()) ? *type.field(0)->type() : type;
     return !arrow::is_nested(item.id()) && item.id() != arrow::Type::FIXED_SIZE_BINARY &&
@@ -176,7 +184,7 @@ class Flattener {
         return joined;
       });
     }
-    int64_t width = 0;
+    int64_t& width = widths[name];
     for (int64_t row = 0; row < lists.length(); ++row) width = std::max(width, length(row));
     for (int64_t i = 0; i < width; ++i) {
       add_column(fmt::format("{}_{}", name, i), *lists.value_type(), lists.length(),
@@ -206,23 +214,76 @@ std::unique_ptr<parquet::arrow::FileReader> open_reader(const fs::path& path) {
   return checked(builder.properties(properties)->Build(), path);
 }
 
+// Arrow cannot read a dictionary within a list or structure across row groups.
+class Batches {
+ public:
+  explicit Batches(const fs::path& path) : path_(path), reader_(open_reader(path)) {
+    checked(reader_->GetSchema(&schema_), path);
+  }
+
+  // Within a column's type.
+  bool has(const std::function<bool(const arrow::DataType&)>& is_wanted) const {
+    return std::ranges::any_of(
+        schema_->fields(), [&](const auto& field) { return is_within(*field->type(), is_wanted); });
+  }
+
+  // Null at the end.
+  std::shared_ptr<arrow::RecordBatch> next() {
+    while (true) {
+      if (auto batch = batches_ ? checked(batches_->Next(), path_) : nullptr) return batch;
+      const int left = reader_->num_row_groups() - next_group_;
+      if (left == 0) return nullptr;
+      const bool one_by_one =
+          has([](const arrow::DataType& inner) { return inner.id() == arrow::Type::DICTIONARY; });
+      std::vector<int> groups(one_by_one ? 1 : left);
+      for (int& group : groups) group = next_group_++;
+      batches_ = checked(reader_->GetRecordBatchReader(groups), path_);
+    }
+  }
+
+ private:
+  static bool is_within(const arrow::DataType& type,
+                        const std::function<bool(const arrow::DataType&)>& is_wanted) {
+    return std::ranges::any_of(type.fields(), [&](const auto& field) {
+      return is_wanted(*field->type()) || is_within(*field->type(), is_wanted);
+    });
+  }
+
+  const fs::path& path_;
+  std::unique_ptr<parquet::arrow::FileReader> reader_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::unique_ptr<arrow::RecordBatchReader> batches_;
+  int next_group_ = 0;
+};
+
+// From the first rows that have each, since many may have none.
+Widths find_widths(const fs::path& path) {
+  Widths widths;
+  Batches batches(path);
+  if (!batches.has([](const arrow::DataType& inner) { return arrow::is_floating(inner.id()); }))
+    return widths;
+  while (const std::shared_ptr<arrow::RecordBatch> batch = batches.next()) {
+    widths = Flattener(path, *batch, widths).widths;
+    if (std::ranges::all_of(widths, [](const auto& each) { return each.second > 0; })) break;
+  }
+  return widths;
+}
+
 }  // namespace
 
 bool is_parquet(const fs::path& path) { return first_bytes(path, 4) == "PAR1"; }
 
 FileHeader read_parquet(const fs::path& path, const BlockSink& sink) try {
-  const auto reader = open_reader(path);
-  const auto batches = checked(reader->GetRecordBatchReader(), path);
+  const Widths widths = find_widths(path);
+  Batches batches(path);
   FileHeader header{.unit = "row", .likely_habits = decimal_point};
   int64_t rows_read = 0;
   run_pipeline([&]() -> Stage {
-    const std::shared_ptr<arrow::RecordBatch> batch = checked(batches->Next(), path);
+    const std::shared_ptr<arrow::RecordBatch> batch = batches.next();
     if (!batch) return {};
     return [&, batch,
             first = std::exchange(rows_read, rows_read + batch->num_rows())]() -> Conclusion {
-      Flattener flat(path);
-      for (int i = 0; i < batch->num_columns(); ++i)
-        flat.add(batch->column_name(i), batch->column(i));
+      Flattener flat(path, *batch, widths);
       BlockBuilder builder(std::ssize(flat.columns));
       for (int64_t i = 0; i < std::ssize(flat.columns); ++i)
         builder[i] = std::move(flat.columns[i]);

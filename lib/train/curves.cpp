@@ -46,7 +46,7 @@ int64_t Curves::epochs_between_weights(const Settings& settings) {
 }
 
 void Curves::on_weights(const Progress& progress, std::span<const ParameterView> weights) {
-for (size_t index = 0; index < weights.size(); ++index) {
+  for (size_t index = 0; index < weights.size(); ++index) {
     const Parameter& parameter = job_.graph.parameters[index];
     if (parameter.is_trained())
       board_.add_histogram(name_of(Split::train), progress.step, "weights/" + parameter.name,

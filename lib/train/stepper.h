@@ -80,7 +80,7 @@ class Stepper {
   Processor& processor_;
   Groups& groups_;
   std::deque<Vote> verdicts_;  // of steps that a queue has taken ahead of the trainer
-  double pace_ = 0;  // seconds a step of theirs
+  double pace_ = 0;            // seconds a step of theirs
   int64_t queued_at_once_ = 1;
   std::vector<Batch> claimed_;  // an asynchronous worker cannot know its next batch ahead
   std::unique_ptr<Prefetcher> prefetcher_;

@@ -74,8 +74,8 @@ bool Trainer::train() {
     if ((is_epoch_done() || is_validation_due()) && !score_and_log()) return false;
     if (is_done()) return true;
 
-        const Vote verdict = advance(next_halt());
-if (verdict.out_of_time) last_step_ = progress_.step;
+    const Vote verdict = advance(next_halt());
+    if (verdict.out_of_time) last_step_ = progress_.step;
     if (verdict.save || is_save_due()) save();
     if (verdict.stop) return false;
   }
@@ -89,10 +89,10 @@ int64_t Trainer::next_halt() const {
     if (every) halt = std::min(halt, round_up(progress_.step + 1, *every));
   }
   const int64_t epoch_end = progress_.step + stepper_.steps_left_in_epoch(progress_.position);
-  for (const auto every : {settings.checkpoint.every_epochs,
-                           job_.dataset->size(Split::validation) > 0 ? epochs_between_validations()
-                                                                     : std::nullopt,
-                           std::optional(Curves::epochs_between_weights(settings))}) {
+  for (const auto every :
+       {settings.checkpoint.every_epochs,
+        job_.dataset->size(Split::validation) > 0 ? epochs_between_validations() : std::nullopt,
+        std::optional(Curves::epochs_between_weights(settings))}) {
     if (!every) continue;
     const int64_t epoch = round_up(progress_.epoch + (is_epoch_done() ? 1 : 0), *every);
     halt = std::min(halt, epoch_end + (epoch - progress_.epoch) * stepper_.steps_left_in_epoch(0));
@@ -208,7 +208,7 @@ bool Trainer::is_validation_scheduled() const {
   const ValidateSettings& when = job_.settings.validate;
   if (when.every_steps && progress_.step > 0 && progress_.step % *when.every_steps == 0)
     return true;
-    const std::optional<int64_t> epochs = epochs_between_validations();
+  const std::optional<int64_t> epochs = epochs_between_validations();
   return epochs && is_epoch_done() && progress_.epoch % *epochs == 0;
 }
 
@@ -250,8 +250,8 @@ bool Trainer::score_and_log() {
     recorder_->on_scores(progress_, Split::validation, *validation);
     if (saved_step_ == progress_.step) recorder_->rate_checkpoint(saved_step_, *validation);
   }
-  if (is_done() || (is_epoch_done() &&
- progress_.epoch % Curves::epochs_between_weights(job_.settings) == 0)) {
+  if (is_done() ||
+      (is_epoch_done() && progress_.epoch % Curves::epochs_between_weights(job_.settings) == 0)) {
     if (StepQueue* queue = processor_->queue()) queue->copy_dense_weights_back();
     recorder_->on_weights(progress_, engine_.replica().views());
   }

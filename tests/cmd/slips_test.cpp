@@ -78,6 +78,13 @@ TEST_CASE("slips: no rows of a folder are left out unsaid") {
   folder.write("parts/february.csv", shops());
   check_contains(folder.fault("", "parts"), "february.csv looks like more rows of train.csv");
 
+  folder.write("months/january.csv", shops());
+  folder.write("months/january.xlsx", "PK");
+  CHECK(folder.job(R"("validation": 0)", "months").train_size() == 60);
+  folder.write("months/late/march.xlsx", "PK");  // after the data has been cached
+  check_contains(folder.fault(R"("validation": 0)", "months"),
+                 "march.xlsx is neither delimited text nor Parquet");
+
   for (const char* name : {"fleet/dev_machines.csv", "fleet/prod_machines.csv"})
     folder.write(name, shops());
   CHECK(folder.job(R"("validation": 0)", "fleet").train_size() == 120);

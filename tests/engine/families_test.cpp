@@ -98,6 +98,26 @@ void check_deep(const std::string& type, int size, const std::string& more = "se
       (project.resume("parts", {"max_steps=2"}) == project.train("whole", {more, "max_steps=2"})));
 }
 
+// The devices' convolutions round differently. Among millions of ReLUs that flips a few, each of
+// which changes the gradient, though not the loss.
+void check_deep_on_gpu(const std::string& type, int size) {
+  const Photographs folder;
+  const Project project(
+      fmt::format(R"({{"model": "{}", "dataset": {}, "batch_size": 7, "max_steps": 1}})", type,
+                  folder.dataset(size)));
+  const Weights expected = project.train("cpu");
+  const Weights found = project.train("gpu", {on_gpu()});
+  CHECK(project.score("gpu", "train", "loss") ==
+        doctest::Approx(project.score("cpu", "train", "loss")).epsilon(1e-4));
+  CHECK(distance(found, expected) / distance(project.first_weights(), expected) < 0.05);
+}
+
+TEST_CASE("equality: resnet18 on a GPU") { check_deep_on_gpu("resnet18", 40); }
+TEST_CASE("equality: resnet50 on a GPU") { check_deep_on_gpu("resnet50", 64); }
+TEST_CASE("equality: densenet121 on a GPU") { check_deep_on_gpu("densenet121", 40); }
+TEST_CASE("equality: inception_v3 on a GPU") { check_deep_on_gpu("inception_v3", 107); }
+TEST_CASE("equality: vgg16 on a GPU") { check_deep_on_gpu("vgg16", 32); }
+
 TEST_CASE("equality: resnet18") { check_deep("resnet18", 40); }
 TEST_CASE("equality: resnet50") { check_deep("resnet50", 64); }
 TEST_CASE("equality: densenet121") { check_deep("densenet121", 40); }

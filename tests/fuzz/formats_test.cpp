@@ -75,7 +75,7 @@ TEST_CASE("fuzz: requests and gradients that reach a server") {
       holdings[0]->answer(request, reply);
     }
     for (const auto& holding : holdings) {
-      holding->reduce(requests, std::nullopt);
+      holding->reduce(requests, {});
       holding->apply({.rule = Rule::adam});
     }
   };

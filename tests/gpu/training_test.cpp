@@ -262,13 +262,14 @@ TEST_CASE("gpu: a queue that runs on across epochs logs and saves as the CPU doe
     "dataset": {"type": "synthetic", "kind": "graph", "samples": 300, "test_samples": 9, "edges": 2000,
                 "features": 4, "validation": 0}})");
   const Weights first = project.first_weights();
-  CHECK(error_of(project.train("gpu", {on_gpu()}), project.train("cpu"), first) < equality_tolerance);
+  CHECK(error_of(project.train("gpu", {on_gpu()}), project.train("cpu"), first) <
+        equality_tolerance);
   const auto loss_at_21 = [&](const std::string& run) {
     project.call({"eval", run, "--checkpoint", "21", "--json", run + ".json"});
     return read_json(project / (run + ".json"))["loss"].get<double>();
   };
   CHECK(loss_at_21("gpu") == doctest::Approx(loss_at_21("cpu")));
-    CHECK(std::ranges::count(read_file(project / "gpu/metrics.jsonl"), '\n') == 451);
+  CHECK(std::ranges::count(read_file(project / "gpu/metrics.jsonl"), '\n') == 451);
 }
 
 TEST_CASE("gpu: asking for one that is not there is refused with the remedy") {

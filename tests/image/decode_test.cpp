@@ -48,7 +48,7 @@ TEST_CASE("image: resampling averages when it shrinks and interpolates when it g
         std::vector<uint8_t>{0, 50, 150, 150});
 }
 
-// scripts/check-vision compares each of these files with Pillow.
+// scripts/check_vision.py compares each of these files with Pillow.
 TEST_CASE("image: awkward files agree with their plain twins") {
   const fs::path folder = real_data("awkward-images");
   if (folder.empty()) return;
@@ -73,6 +73,13 @@ TEST_CASE("decode: transparency shows grey beside black and white strokes") {
                                  Picture{{1, 3}, 2, {0, 255, 0, 0, 255, 255}}}) {
     CHECK(decode(as_png(picture)).pixels == expected);
   }
+  // Black, see-through red and white: the codes clear, 0, 1, 2 and end.
+  using namespace std::string_literals;
+  CHECK(decode("GIF89a\3\0\1\0\x81\0\0"s + "\0\0\0\xFF\0\0\xFF\xFF\xFF\0\0\0"s +
+               "!\xF9\4\1\0\0\1\0"s + ",\0\0\0\0\3\0\1\0\0"s + "\2\2\x44\x54\0;"s)
+            .pixels == expected);
+  // The file names sRGB's gamma, which must not bend the blend.
+  CHECK(decode(as_png({{1, 1}, 2, {0, 128}})).pixels[0] == 64);
 }
 
 }  // namespace disttrain::testing

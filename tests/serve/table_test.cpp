@@ -63,8 +63,11 @@ TEST_CASE("predict: any order of columns and unseen values and a row of gaps") {
   CHECK(predictions(project, {"a.csv"}).size() == 4);
   CHECK(predictions(project, {"a.csv"}) == predictions(project, {"b.csv"}));
   project.write("c.csv", "x,side,tags\n5,North,b\n");
-  check_contains(project.call({"predict", "run", "c.csv"}).err,
-                 R"("North" counts as unseen, though the model knows "north")");
+  project.write("d.csv", "x,side,tags\n5,north,b\n");
+  project.write("e.csv", "x,side,tags\n5,nowhere,b\n");
+  CHECK(predictions(project, {"c.csv"}) == predictions(project, {"d.csv"}));
+  CHECK(predictions(project, {"c.csv"}) != predictions(project, {"e.csv"}));
+  check_contains(project.call({"predict", "run", "c.csv"}).err, R"("North" is read as "north")");
   project.write("none.csv", "x,side,tags\n");
   CHECK(predictions(project, {"none.csv"}).size() == 1);
 }

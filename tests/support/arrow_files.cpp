@@ -4,6 +4,7 @@
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
 #include <arrow/io/memory.h>
+#include <arrow/json/from_string.h>
 #include <arrow/json/reader.h>
 #include <arrow/table.h>
 #include <arrow/util/compression.h>
@@ -66,6 +67,24 @@ void write_warehouse_parquet(const fs::path& path) {
         arrow::field(name, arrays.emplace_back(checked(builder->Finish(), path))->type()));
   checked(parquet::arrow::WriteTable(*arrow::Table::Make(arrow::schema(fields), arrays),
                                      arrow::default_memory_pool(), create(path), 7),
+          path);
+}
+
+void write_nested_parquet(const fs::path& path) {
+  const arrow::FieldVector fields{
+      arrow::field("tags", arrow::list(arrow::dictionary(arrow::int32(), arrow::utf8()))),
+      arrow::field("point", arrow::list(arrow::float64())), arrow::field("label", arrow::int64())};
+  arrow::ArrayVector arrays;
+  for (const char* values :
+       {R"([["a"], ["b"], ["a", "b"], ["a"], ["b"], ["a"]])",
+        "[null, null, null, [0.5, 1.5], [2.5, 0.25], [1.5, 7.5]]", "[0, 1, 0, 1, 0, 1]"}) {
+    arrays.push_back(
+        checked(arrow::json::ArrayFromJSONString(fields[arrays.size()]->type(), values), path));
+  }
+  checked(parquet::arrow::WriteTable(
+              *arrow::Table::Make(arrow::schema(fields), arrays), arrow::default_memory_pool(),
+              create(path), 3, parquet::default_writer_properties(),
+              parquet::ArrowWriterProperties::Builder().store_schema()->build()),
           path);
 }
 

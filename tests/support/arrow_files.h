@@ -14,4 +14,8 @@ void write_parquet(const fs::path& path, const std::string& json_lines);
 // rows.
 void write_warehouse_parquet(const fs::path& path);
 
+// With the columns tags, a list of dictionary values; point, a list of two fractions, which the
+// first three rows lack; and label. It has six rows, in two row groups.
+void write_nested_parquet(const fs::path& path);
+
 }  // namespace disttrain::testing

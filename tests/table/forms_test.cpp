@@ -103,6 +103,9 @@ TEST_CASE("table forms: compressed and Parquet and many files give the clean fil
     write_compressed(folder / codec, clean_header + rows(clean_row), codec);
     forms.check_path(codec);
   }
+  // pzstd puts a skippable frame first.
+  folder.write("pzstd", std::string("P*M\x18\4\0\0\0size", 12) + read_file(folder / "zstd"));
+  forms.check_path("pzstd");
   const std::string json =
       R"({{"price": {0}.{1}, "town": "{2}", "count": {3}, "day": "{4}-{5:02}-{6:02}", "tags": [{7}, {8}], "label": "{9}"}})"
       "\n";
@@ -162,4 +165,13 @@ TEST_CASE("table forms: Parquet's structures and vectors are columns") {
 }
 
 }  // namespace
+TEST_CASE("table forms: Parquet with nested dictionaries and a row group without vectors") {
+  const TableFolder folder(
+      "tags,point_0,point_1,label\na,,,0\nb,,,1\na|b,,,0\na,0.5,1.5,1\nb,2.5,0.25,0\na,1.5,7.5,"
+      "1\n");
+  write_nested_parquet(folder / "t.parquet");
+  const std::string options = R"("validation": 0, "multi_valued": ["tags"])";
+  CHECK(folder.job(options, "t.parquet").data.checksum == folder.job(options).data.checksum);
+}
+
 }  // namespace disttrain::testing

@@ -4,9 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "config/describe.h"
+#include "core/text.h"
 #include "export/onnx/parts.h"
 #include "features/feature.h"
 #include "features/hashing.h"
+#include "features/look_alikes.h"
 #include "features/words.h"
 
 namespace disttrain {
@@ -14,6 +16,21 @@ namespace {
 
 using Kind = Feature::Kind;
 using Type = OnnxBuilder::Type;
+
+// Standard ONNX cannot fold case, so the usual spellings are listed.
+void add_other_cases(const StringIndex& known, Named<int64_t>& rows) {
+  const LookAlikes twins(known);
+  for (int32_t number = 0; !twins.empty() && number < known.size(); ++number) {
+    if (twins.find(known[number]) != number) continue;
+    std::string spelling = lower_case(known[number]);
+    rows.emplace_back(spelling, reserved_rows + number);
+    for (char& letter : spelling) {
+      letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+      if (&letter == spelling.data()) rows.emplace_back(spelling, reserved_rows + number);
+    }
+    rows.emplace_back(spelling, reserved_rows + number);
+  }
+}
 
 class Columns {
  public:
@@ -82,6 +99,7 @@ class Columns {
   Name rows_of_ids(const Feature& feature, const Name& ids, const Words& blanks, int64_t blank) {
     Named<int64_t> others;
     for (const std::string& word : blanks) others.emplace_back(word, blank);
+    if (feature.kind == Kind::category) add_other_cases(feature.vocabulary, others);
     Name known = look_up(onnx_, ids, feature.vocabulary, reserved_rows, unseen_row, others);
     if (feature.hash == 0) return known;
     const Name hash = onnx_.typed(

@@ -2,6 +2,7 @@
 #include <ATen/cuda/CUDAEvent.h>
 #include <ATen/cuda/CUDAGraph.h>
 #include <c10/cuda/CUDACachingAllocator.h>
+#include <c10/cuda/CUDAGuard.h>
 #include <c10/cuda/CUDAStream.h>
 
 #include <optional>
@@ -10,10 +11,9 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "gpu/cuda/check.h"
+#include "gpu/cuda/fork.h"
 #include "gpu/cuda/nccl_link.h"
 #include "gpu/gpus.h"
-#include "gpu/cuda/fork.h"
-#include <c10/cuda/CUDAGuard.h>
 
 namespace disttrain::gpu {
 namespace {
@@ -28,7 +28,8 @@ cudaDeviceProp properties_of(int index) {
 c10::cuda::CUDAStream start(int index) {
   at::globalContext().lazyInitDevice(c10::DeviceType::CUDA);
   c10::cuda::set_device(static_cast<c10::DeviceIndex>(index));
-  return c10::cuda::getStreamFromPool(/*isHighPriority=*/true, static_cast<c10::DeviceIndex>(index));
+  return c10::cuda::getStreamFromPool(/*isHighPriority=*/true,
+                                      static_cast<c10::DeviceIndex>(index));
 }
 
 class CudaDevice : public Device {
@@ -163,7 +164,7 @@ std::unique_ptr<Device> open_cuda(Group& workers) {
   if (gpus.count == 0) throw InputError("device: {}", gpus.name);
   std::vector<cudaUUID_t> own;
   for (int index = 0; index < gpus.count; ++index) own.push_back(properties_of(index).uuid);
-std::vector<std::vector<std::string>> visible;
+  std::vector<std::vector<std::string>> visible;
   std::set<std::string> all;
   for (MessageReader& message : workers.allgather(Message().add(own))) {
     std::vector<std::string>& ids = visible.emplace_back();

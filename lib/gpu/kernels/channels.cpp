@@ -28,11 +28,11 @@ struct LaneSums {
 template <class Own, class All>
 void finish_sums(const Device& device, const ChunkSums& chunks, const SumAcross& across,
                  const Own& own, const All& all) {
-    const int64_t channels = chunks.channels;
+  const int64_t channels = chunks.channels;
   const int64_t count = chunks.chunks;
   const auto rows = static_cast<double>(chunks.rows);
   const Pair<double>* partial = chunks.pairs.data();
-const DeviceArray<Sums> memory(device, across ? channels : 0);
+  const DeviceArray<Sums> memory(device, across ? channels : 0);
   Sums* shared = across ? memory.data() : nullptr;
   sum_each(
       device, channels, count,
@@ -85,21 +85,23 @@ template <class T, int lanes>
 void affine_as(const Device& device, Extent extent, const void* x, Affine terms, void* out) {
   for_columns(device, {extent.rows, extent.channels / lanes},
               [=] DISTTRAIN_PORTABLE(int64_t column, Range rows, int64_t stride) {
-    const int64_t channel = column * lanes;
-    const auto scale = Pack<float, lanes>::read(terms.scale, channel);
-    const auto shift = Pack<float, lanes>::read(terms.shift, channel);
-    read_ahead(rows, stride, reader<T, lanes>(extent, channel, x, terms.residual),
-               [&](int64_t row, const auto& packs) {
-      const auto& [value, residual] = packs;
-      Floats<lanes> y;
-      for (int lane = 0; lane < lanes; ++lane) {
-        y[lane] = std::fma(value[lane], terms.scale == nullptr ? 1 : scale[lane], shift[lane]) +
-                  residual[lane];
-        if (terms.relu && y[lane] < 0) y[lane] = 0;  // keeps a NaN
-      }
-      store<lanes, T>(y, out, row * extent.channels + channel);
-    });
-  });
+                const int64_t channel = column * lanes;
+                const auto scale = Pack<float, lanes>::read(terms.scale, channel);
+                const auto shift = Pack<float, lanes>::read(terms.shift, channel);
+                read_ahead(rows, stride, reader<T, lanes>(extent, channel, x, terms.residual),
+                           [&](int64_t row, const auto& packs) {
+                             const auto& [value, residual] = packs;
+                             Floats<lanes> y;
+                             for (int lane = 0; lane < lanes; ++lane) {
+                               y[lane] =
+                                   std::fma(value[lane], terms.scale == nullptr ? 1 : scale[lane],
+                                            shift[lane]) +
+                                   residual[lane];
+                               if (terms.relu && y[lane] < 0) y[lane] = 0;  // keeps a NaN
+                             }
+                             store<lanes, T>(y, out, row * extent.channels + channel);
+                           });
+              });
 }
 
 // Of x, and of its square.
@@ -107,13 +109,14 @@ template <class T, int lanes>
 ChunkSums moments_as(const Device& device, Extent extent, const void* x) {
   return sum_columns<lanes>(device, {extent.rows, extent.channels / lanes},
                             [=] DISTTRAIN_PORTABLE(int64_t column, Range rows, int64_t stride) {
-    LaneSums<T, lanes> sums;
-    read_ahead(rows, stride, reader<T, lanes>(extent, column * lanes, x),
-               [&](int64_t /*row*/, const auto& packs) {
-      for (int lane = 0; lane < lanes; ++lane) sums.add(lane, packs[0][lane], packs[0][lane]);
-    });
-    return sums.pairs;
-  });
+                              LaneSums<T, lanes> sums;
+                              read_ahead(rows, stride, reader<T, lanes>(extent, column * lanes, x),
+                                         [&](int64_t /*row*/, const auto& packs) {
+                                           for (int lane = 0; lane < lanes; ++lane)
+                                             sums.add(lane, packs[0][lane], packs[0][lane]);
+                                         });
+                              return sums.pairs;
+                            });
 }
 
 ChunkSums moments(const Device& device, Layout layout, const void* x) {
@@ -126,27 +129,30 @@ ChunkSums moments(const Device& device, Layout layout, const void* x) {
 // Of the gradient g from before the ReLU, and of g * (x - mean).
 template <class T, int lanes>
 ChunkSums gradient_sums_as(const Device& device, Extent extent, Backflow flow, const float* means) {
-  return sum_columns<lanes>(device, {extent.rows, extent.channels / lanes},
-                            [=] DISTTRAIN_PORTABLE(int64_t column, Range rows, int64_t stride) {
-    const int64_t channel = column * lanes;
-    const LaneGate<lanes> gate(flow.gate, channel);
-    const auto mean = Pack<float, lanes>::read(means, channel);
-    LaneSums<T, lanes> sums;
-    read_ahead(rows, stride,
-               reader<T, lanes>(extent, channel, flow.gradient, flow.other, flow.relu_output, flow.x),
-               [&](int64_t row, const auto& packs) {
-      const auto& [gradient, other, output, x] = packs;
-      Floats<lanes> g;
-      for (int lane = 0; lane < lanes; ++lane) {
-        const bool passes =
-            flow.relu_output == nullptr ? gate.passes(lane, x[lane]) : output[lane] > 0;
-        g[lane] = passes ? gradient[lane] + other[lane] : 0;
-        sums.add(lane, g[lane], x[lane] - mean[lane]);
-      }
-      if (flow.masked != nullptr) store<lanes, T>(g, flow.masked, row * extent.channels + channel);
-    });
-    return sums.pairs;
-  });
+  return sum_columns<lanes>(
+      device, {extent.rows, extent.channels / lanes},
+      [=] DISTTRAIN_PORTABLE(int64_t column, Range rows, int64_t stride) {
+        const int64_t channel = column * lanes;
+        const LaneGate<lanes> gate(flow.gate, channel);
+        const auto mean = Pack<float, lanes>::read(means, channel);
+        LaneSums<T, lanes> sums;
+        read_ahead(
+            rows, stride,
+            reader<T, lanes>(extent, channel, flow.gradient, flow.other, flow.relu_output, flow.x),
+            [&](int64_t row, const auto& packs) {
+              const auto& [gradient, other, output, x] = packs;
+              Floats<lanes> g;
+              for (int lane = 0; lane < lanes; ++lane) {
+                const bool passes =
+                    flow.relu_output == nullptr ? gate.passes(lane, x[lane]) : output[lane] > 0;
+                g[lane] = passes ? gradient[lane] + other[lane] : 0;
+                sums.add(lane, g[lane], x[lane] - mean[lane]);
+              }
+              if (flow.masked != nullptr)
+                store<lanes, T>(g, flow.masked, row * extent.channels + channel);
+            });
+        return sums.pairs;
+      });
 }
 
 template <class T, int lanes>
@@ -155,23 +161,24 @@ void norm_gradient_as(const Device& device, Extent extent, Backflow flow, kernel
   const void* gradients = flow.masked != nullptr ? flow.masked : flow.gradient;
   for_columns(device, {extent.rows, extent.channels / lanes},
               [=] DISTTRAIN_PORTABLE(int64_t column, Range rows, int64_t stride) {
-    const int64_t channel = column * lanes;
-    const LaneGate<lanes> gate(flow.gate, channel);
-    const auto mean = Pack<float, lanes>::read(terms.mean, channel);
-    const auto scale = Pack<float, lanes>::read(terms.scale, channel);
-    const auto centred_scale = Pack<float, lanes>::read(terms.centred_scale, channel);
-    const auto offset = Pack<float, lanes>::read(terms.offset, channel);
-    read_ahead(rows, stride, reader<T, lanes>(extent, channel, gradients, flow.x),
-               [&](int64_t row, const auto& packs) {
-      const auto& [gradient, x] = packs;
-      Floats<lanes> g;
-      for (int lane = 0; lane < lanes; ++lane) {
-        g[lane] = (gate.passes(lane, x[lane]) ? gradient[lane] : 0) * scale[lane] +
-                  (x[lane] - mean[lane]) * centred_scale[lane] + offset[lane];
-      }
-      store<lanes, T>(g, out, row * extent.channels + channel);
-    });
-  });
+                const int64_t channel = column * lanes;
+                const LaneGate<lanes> gate(flow.gate, channel);
+                const auto mean = Pack<float, lanes>::read(terms.mean, channel);
+                const auto scale = Pack<float, lanes>::read(terms.scale, channel);
+                const auto centred_scale = Pack<float, lanes>::read(terms.centred_scale, channel);
+                const auto offset = Pack<float, lanes>::read(terms.offset, channel);
+                read_ahead(rows, stride, reader<T, lanes>(extent, channel, gradients, flow.x),
+                           [&](int64_t row, const auto& packs) {
+                             const auto& [gradient, x] = packs;
+                             Floats<lanes> g;
+                             for (int lane = 0; lane < lanes; ++lane) {
+                               g[lane] =
+                                   (gate.passes(lane, x[lane]) ? gradient[lane] : 0) * scale[lane] +
+                                   (x[lane] - mean[lane]) * centred_scale[lane] + offset[lane];
+                             }
+                             store<lanes, T>(g, out, row * extent.channels + channel);
+                           });
+              });
 }
 
 ChunkSums gradient_sums(const Device& device, Layout layout, Backflow flow, const float* means) {
@@ -207,11 +214,12 @@ void prepare_norm(const Device& device, Layout layout, const void* x, Norm norm,
                              norm.weight[c], norm.bias[c]);
     });
   }
-    finish_sums(device, moments(device, layout, x), across, Nothing(), [=] DISTTRAIN_PORTABLE(int64_t c, Sums sums) {
-    const kernels::Moments seen = kernels::observe(sums.first, sums.second, sums.third,
-                                                      norm.running_mean[c], norm.running_var[c]);
-    norm.terms.set_forward(c, seen, norm.eps, norm.weight[c], norm.bias[c]);
-  });
+  finish_sums(device, moments(device, layout, x), across, Nothing(),
+              [=] DISTTRAIN_PORTABLE(int64_t c, Sums sums) {
+                const kernels::Moments seen = kernels::observe(
+                    sums.first, sums.second, sums.third, norm.running_mean[c], norm.running_var[c]);
+                norm.terms.set_forward(c, seen, norm.eps, norm.weight[c], norm.bias[c]);
+              });
 }
 
 void undo_norm(const Device& device, Layout layout, Backflow flow, Norm norm,

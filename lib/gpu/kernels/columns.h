@@ -4,8 +4,8 @@
 
 #include "gpu/kernels/pack.h"
 
-// Loops over a matrix in which a thread keeps to one column of packs, and so reads that column's own
-// terms once.
+// Loops over a matrix in which a thread keeps to one column of packs, and so reads that column's
+// own terms once.
 namespace disttrain::gpu {
 
 struct Grid {
@@ -22,8 +22,8 @@ void for_columns(const Device& device, Grid grid, const Body& body) {
            [=] DISTTRAIN_PORTABLE(int64_t index) {
              const int64_t line = index / grid.columns;
              const int64_t top = line / stride * tile;
-             body(index % grid.columns,
-                  Range{top + line % stride, std::min(grid.rows, top + tile)}, stride);
+             body(index % grid.columns, Range{top + line % stride, std::min(grid.rows, top + tile)},
+                  stride);
            });
 }
 
@@ -82,8 +82,8 @@ __global__ void __launch_bounds__(block_threads, 2)
 template <int lanes, class Term>
 ChunkSums sum_columns(const Device& device, Grid grid, const Term& term) {
   constexpr int64_t enough_blocks = 1024;
-  const auto width = static_cast<int>(std::bit_ceil<uint64_t>(
-      std::min<int64_t>(grid.columns, warp_threads)));
+  const auto width =
+      static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(grid.columns, warp_threads)));
   const int64_t groups = divide_up(grid.columns, width);
   const int64_t tile = block_threads / width * reads_at_once;
   const int64_t chunk_rows =

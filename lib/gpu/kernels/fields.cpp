@@ -21,13 +21,13 @@ DISTTRAIN_PORTABLE float weight_of(const Field& field, int64_t sample) {
 DISTTRAIN_PORTABLE float sum_uses(const Field& field, Range uses, const float* column,
                                   int64_t stride) {
   float sum = 0;
-    read_ahead(
+  read_ahead(
       uses, 1,
       [&](int64_t use) {
         return weight_of(field, field.users[use]) * column[field.users[use] * stride];
       },
       [&](int64_t /*use*/, float value) { sum += value; });
-return sum;
+  return sum;
 }
 
 }  // namespace

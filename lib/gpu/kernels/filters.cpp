@@ -12,8 +12,8 @@ void repack_as(const Device& device, std::span<const FilterChunk> chunks, T* out
     const int64_t at = begin + index % FilterChunk::size;
     const int64_t output = at / channels / taps;
     if (output >= outputs) return;
-    out[index] = static_cast<T>(
-        weights[(output * channels + at % channels) * taps + at / channels % taps]);
+    out[index] =
+        static_cast<T>(weights[(output * channels + at % channels) * taps + at / channels % taps]);
   });
 }
 

@@ -53,31 +53,35 @@ void pool_as(const Device& device, Windows all, const void* pixels, void* out) {
   const int64_t packs = all.channels / lanes;
   for_each(device, all.images * all.pooled_height * all.pooled_width * packs,
            [=] DISTTRAIN_PORTABLE(int64_t index) {
-    const Spot own(index, packs, all.pooled_height, all.pooled_width);
-    const auto [top, bottom] = axis.pixels(own.y, all.height);
-    const auto [left, right] = axis.pixels(own.x, all.width);
-    Floats<lanes> pooled{};
-    Pack<Choice, lanes> choices{};
-    for (int y = top; y < bottom; ++y) {
-      const int64_t line = (own.image * all.height + y) * all.width;
-      read_ahead(
-          {left, right}, 1,
-          [&](int64_t x) { return Pack<T, lanes>::read(pixels, ((line + x) * packs + own.pack) * lanes); },
-          [&, top = top, left = left](int64_t x, const Pack<T, lanes>& values) {
-        const Choice place = axis.place(y, static_cast<int>(x), own.y, own.x);
-        for (int lane = 0; lane < lanes; ++lane) {
-          if (!all.pool.takes_max) {
-            pooled[lane] += values[lane] * axis.share();
-          } else if ((y == top && x == left) || values[lane] > pooled[lane] || std::isnan(values[lane])) {
-            pooled[lane] = values[lane];
-            choices.values[lane] = place;
-          }
-        }
-      });
-    }
-    store<lanes, T>(pooled, out, index * lanes);
-    if (all.choices != nullptr) reinterpret_cast<Pack<Choice, lanes>*>(all.choices)[index] = choices;
-  });
+             const Spot own(index, packs, all.pooled_height, all.pooled_width);
+             const auto [top, bottom] = axis.pixels(own.y, all.height);
+             const auto [left, right] = axis.pixels(own.x, all.width);
+             Floats<lanes> pooled{};
+             Pack<Choice, lanes> choices{};
+             for (int y = top; y < bottom; ++y) {
+               const int64_t line = (own.image * all.height + y) * all.width;
+               read_ahead(
+                   {left, right}, 1,
+                   [&](int64_t x) {
+                     return Pack<T, lanes>::read(pixels, ((line + x) * packs + own.pack) * lanes);
+                   },
+                   [&, top = top, left = left](int64_t x, const Pack<T, lanes>& values) {
+                     const Choice place = axis.place(y, static_cast<int>(x), own.y, own.x);
+                     for (int lane = 0; lane < lanes; ++lane) {
+                       if (!all.pool.takes_max) {
+                         pooled[lane] += values[lane] * axis.share();
+                       } else if ((y == top && x == left) || values[lane] > pooled[lane] ||
+                                  std::isnan(values[lane])) {
+                         pooled[lane] = values[lane];
+                         choices.values[lane] = place;
+                       }
+                     }
+                   });
+             }
+             store<lanes, T>(pooled, out, index * lanes);
+             if (all.choices != nullptr)
+               reinterpret_cast<Pack<Choice, lanes>*>(all.choices)[index] = choices;
+           });
 }
 
 // Each pixel gathers from the windows that it lies in.
@@ -87,25 +91,27 @@ void undo_pool_as(const Device& device, Windows all, const void* gradient, void*
   const int64_t packs = all.channels / lanes;
   for_each(device, all.images * all.height * all.width * packs,
            [=] DISTTRAIN_PORTABLE(int64_t index) {
-    const Spot own(index, packs, all.height, all.width);
-    const auto [top, bottom] = axis.windows(own.y, all.pooled_height);
-    const auto [left, right] = axis.windows(own.x, all.pooled_width);
-    Floats<lanes> sum{};
-    for (int y = top; y < bottom; ++y) {
-      const int64_t line = (own.image * all.pooled_height + y) * all.pooled_width;
-      for (int x = left; x < right; ++x) {
-        const int64_t at = ((line + x) * packs + own.pack) * lanes;
-        const auto values = Pack<T, lanes>::read(gradient, at);
-        const auto choices = Pack<Choice, lanes>::read(all.choices, at);
-        const Choice place = axis.place(own.y, own.x, y, x);
-        for (int lane = 0; lane < lanes; ++lane) {
-          if (!all.pool.takes_max) sum[lane] += values[lane] * axis.share();
-          else if (choices.values[lane] == place) sum[lane] += values[lane];
-        }
-      }
-    }
-    store<lanes, T>(sum, x_gradient, index * lanes);
-  });
+             const Spot own(index, packs, all.height, all.width);
+             const auto [top, bottom] = axis.windows(own.y, all.pooled_height);
+             const auto [left, right] = axis.windows(own.x, all.pooled_width);
+             Floats<lanes> sum{};
+             for (int y = top; y < bottom; ++y) {
+               const int64_t line = (own.image * all.pooled_height + y) * all.pooled_width;
+               for (int x = left; x < right; ++x) {
+                 const int64_t at = ((line + x) * packs + own.pack) * lanes;
+                 const auto values = Pack<T, lanes>::read(gradient, at);
+                 const auto choices = Pack<Choice, lanes>::read(all.choices, at);
+                 const Choice place = axis.place(own.y, own.x, y, x);
+                 for (int lane = 0; lane < lanes; ++lane) {
+                   if (!all.pool.takes_max)
+                     sum[lane] += values[lane] * axis.share();
+                   else if (choices.values[lane] == place)
+                     sum[lane] += values[lane];
+                 }
+               }
+             }
+             store<lanes, T>(sum, x_gradient, index * lanes);
+           });
 }
 
 }  // namespace

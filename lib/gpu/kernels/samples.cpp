@@ -1,8 +1,8 @@
 #include "gpu/kernels/samples.h"
 
 #include "gpu/kernels/pack.h"
-#include "ops/kernels/dropout.h"
 #include "gpu/kernels/runs.h"
+#include "ops/kernels/dropout.h"
 
 namespace disttrain::gpu {
 namespace {
@@ -34,11 +34,11 @@ void dropout_as(const Device& device, Dropping dropping, int64_t rows, int64_t w
   const int64_t packs = width / lanes;
   for_each(device, rows * packs, [=] DISTTRAIN_PORTABLE(int64_t index) {
     const Random own = (*dropping.random)[dropping.stream][dropping.samples[index / packs]];
-        const auto pack = Pack<T, lanes>::read(x, index * lanes);
+    const auto pack = Pack<T, lanes>::read(x, index * lanes);
     Floats<lanes> values;
     for (int lane = 0; lane < lanes; ++lane)
       values[lane] = pack[lane] * rate.factor(own, index % packs * lanes + lane);
-store<lanes, T>(values, out, index * lanes);
+    store<lanes, T>(values, out, index * lanes);
   });
 }
 
@@ -71,8 +71,8 @@ DISTTRAIN_PORTABLE bool has_one_owner(const Adjacency& edges, Range nodes, Range
   if (some.begin < edges.offsets[nodes.begin]) return false;
   while (nodes.size() > 1) {
     const int64_t middle = nodes.begin + nodes.size() / 2;
-    nodes = edges.offsets[middle] <= some.begin ? Range{middle, nodes.end}
-                                                : Range{nodes.begin, middle};
+    nodes =
+        edges.offsets[middle] <= some.begin ? Range{middle, nodes.end} : Range{nodes.begin, middle};
   }
   return some.end <= edges.offsets[nodes.end];
 }
@@ -84,7 +84,7 @@ void neighbour_sum_as(const Device& device, Adjacency edges, EdgeWeights weights
   const int64_t runs = std::ssize(edges.neighbours) / run_length;
   const DeviceArray<float> memory(device, runs * width);
   float* run_sums = memory.data();
-  const auto add_edges = [=] DISTTRAIN_PORTABLE(WeightedSum<lanes>& total, Range some) {
+  const auto add_edges = [=] DISTTRAIN_PORTABLE(WeightedSum<lanes> & total, Range some) {
     total.add(some, [&](int64_t edge) {
       const int32_t source = edges.neighbours[edge];
       return total.row_of(x, source, weights.source.empty() ? 1 : weights.source[source]);

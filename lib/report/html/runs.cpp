@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "report/html/markup.h"
 #include "report/html/report.h"
+#include "report/placements.h"
 
 namespace disttrain::html {
 namespace {
@@ -162,20 +163,15 @@ std::string placements(const Runs& runs) {
   std::string cards;
   for (const RunRecord& run : runs) {
     if (run.plan.empty()) continue;
-    std::vector<Cells> rows{{"parameter", "shape", "size", "lives", "why"}};
+    const std::vector<Cells> rows = placement_rows(run.plan);
     double bytes = 0;
-    for (const Json& each : run.plan.at("parameters")) {
-      bytes += each.at("bytes").get<double>();
-      rows.push_back(
-          {each.at("name"),
-           fmt::format("{}", fmt::join(each.at("shape").get<std::vector<int64_t>>(), " × ")),
-           human_bytes(each["bytes"]), each.at("placement"), each.at("reason")});
-    }
+    for (const Json& each : run.plan.at("parameters")) bytes += each.at("bytes").get<double>();
     const std::string title = fmt::format(
         "{}{}, {}, on {} and {}", runs.size() > 1 ? run.name + ": " : "",
         counted(std::ssize(rows) - 1, "tensor"), human_bytes(bytes),
         counted(run.plan.at("workers"), "worker"), counted(run.plan.at("servers"), "server"));
-    cards += folded(title, table(rows, "lrrll"), runs.size() == 1 && rows.size() <= most_open_rows);
+    cards += folded(title, table(rows, placement_alignment),
+                    runs.size() == 1 && rows.size() <= most_open_rows);
   }
   return section("Placement of parameters", cards);
 }
