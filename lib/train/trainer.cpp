@@ -95,6 +95,7 @@ int64_t Trainer::next_halt() const {
         std::optional(Curves::epochs_between_weights(settings))}) {
     if (!every) continue;
     const int64_t epoch = round_up(progress_.epoch + (is_epoch_done() ? 1 : 0), *every);
+    if (epoch > settings.epochs) continue;
     halt = std::min(halt, epoch_end + (epoch - progress_.epoch) * stepper_.steps_left_in_epoch(0));
   }
   return halt;
