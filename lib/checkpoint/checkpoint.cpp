@@ -98,7 +98,7 @@ const Json& Checkpoint::state() const { return manifest_->at("state"); }
 void Checkpoint::verify() const {
   for (const Json& entry : manifest_->at("files")) {
     const fs::path path = folder_ / fs::path(entry.at("name").get<std::string>()).filename();
-    if (entry.at("xxh3") != Checksum::of_file(path)) {
+    if (entry.value("xxh3", Json()) != Checksum::of_file(path)) {
       throw DamagedCheckpoint("{} does not match its checksum", path.string());
     }
   }

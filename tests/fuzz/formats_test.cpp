@@ -51,6 +51,9 @@ TEST_CASE("fuzz: a checkpoint's manifest") {
     checkpoint.export_tensors({names.front(), names.back()}, folder / "whole", {});
   };
   open(files);
+  Json unchecked = files;
+  unchecked[0].erase("xxh3");
+  CHECK_THROWS_AS(open(unchecked), DamagedCheckpoint);
   CHECK(fuzz([&](Random random) { open(mutate_json(files, random)); }) > 0);
 }
 
