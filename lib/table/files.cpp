@@ -28,14 +28,12 @@ bool is_packed_table(const fs::path& path) {
 }
 
 // One beside a table of the same name is what that was exported from.
-bool is_table_of_other_format(const fs::path& path, const std::vector<fs::path>& siblings) {
+bool is_table_of_other_format(const fs::path& path, const std::set<fs::path>& table_stems) {
   constexpr std::array suffixes{".jsonl", ".ndjson", ".xlsx", ".xls", ".avro", ".orc", ".feather"};
   const fs::path name = uncompressed_name(path);
   return std::ranges::count(suffixes, lower_case(name.extension().string())) > 0 &&
          !name.filename().string().starts_with("~$") &&  // Excel's lock
-         std::ranges::none_of(siblings, [&](const fs::path& other) {
-           return looks_like_table(other) && uncompressed_name(other).stem() == name.stem();
-         });
+         !table_stems.contains(name.stem());
 }
 
 // With those of other formats, which `refuse_other_formats` finds if they would be read.
@@ -49,11 +47,15 @@ void add_tables_under(const fs::path& path, std::vector<TableFile>& found) {
         path.string(), log);
   }
   const std::vector<fs::path> entries = entries_of(path);
+  std::set<fs::path> table_stems;
+  for (const fs::path& entry : entries) {
+    if (looks_like_table(entry)) table_stems.insert(uncompressed_name(entry).stem());
+  }
   for (const fs::path& entry : entries) {
     if (is_bookkeeping(entry) || has_unpacked_copy(entry)) continue;
     if (fs::is_directory(entry) || looks_like_table(entry)) {
       add_tables_under(entry, found);
-    } else if (is_table_of_other_format(entry, entries)) {
+    } else if (is_table_of_other_format(entry, table_stems)) {
       found.push_back({.path = entry, .is_of_other_format = true});
     } else if (is_packed_table(entry) && !fs::exists(path / entry.stem())) {
       throw InputError("{}: unpack it, or compress it by gzip, zstd, bzip2 or LZ4", entry.string());

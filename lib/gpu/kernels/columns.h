@@ -85,7 +85,7 @@ ChunkSums sum_columns(const Device& device, Grid grid, const Term& term) {
   const auto width =
       static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(grid.columns, warp_threads)));
   const int64_t groups = divide_up(grid.columns, width);
-  const int64_t tile = block_threads / width * reads_at_once;
+  const int64_t tile = int64_t{block_threads} / width * reads_at_once;
   const int64_t chunk_rows =
       round_up(divide_up(std::max<int64_t>(grid.rows, 1), divide_up(enough_blocks, groups)), tile);
   const int64_t chunks = std::max<int64_t>(1, divide_up(grid.rows, chunk_rows));
