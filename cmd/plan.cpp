@@ -44,8 +44,6 @@ int plan_command(const Target& config, const std::string& cluster_file) {
   if (cluster_file.empty()) {
     nodes.push_back(NodeInfo::here({}, loopback, given.may_use_gpus()));
     choose_device(document, given, nodes);
-  } else if (given.device == Settings::Device::automatic && machine.gpus_per_host > 0) {
-    document.set("device=cuda");
   } else if (given.uses_gpus() && machine.gpus_per_host == 0) {
     document.fail("device", cluster_file + " describes no GPUs: give it gpus_per_host");
   }

@@ -30,10 +30,8 @@ void choose_device(Document& config, const Settings& settings, std::span<const N
                                       nodes.size() > 1 ? "on " + without->title() + ", " : "",
                                       without->gpus.name));
   }
-  const bool is_open = settings.device == Settings::Device::automatic;
-  const bool on_gpus = is_open ? without == nodes.end() : settings.uses_gpus();
-  if (!on_gpus) check_precision_on_cpus(config, settings);
-  if (is_open) config.set(on_gpus ? "device=cuda" : "device=cpu");
+  if (!settings.uses_gpus()) check_precision_on_cpus(config, settings);
+  if (settings.device == Settings::Device::automatic) config.set("device=cpu");
 }
 
 int64_t gpus_of(const Settings& settings, const NodeInfo& node) {

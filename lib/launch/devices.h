@@ -6,8 +6,8 @@
 
 namespace disttrain {
 
-// Turns `auto` into the GPUs, if every node that computes has one, and else the CPU. Throws
-// unless these nodes can train on that device, in the config's precision.
+// Turns `auto` into the CPU, which the run then keeps. Throws unless these nodes can train on the
+// config's device, in its precision.
 void choose_device(Document& config, const Settings& settings, std::span<const NodeInfo> nodes);
 
 // The GPUs that a node's workers would take in turn; 0 for a job on CPUs.

@@ -38,7 +38,7 @@ struct Machine : Configurable {
     options.add("hosts", hosts, "Hosts, all alike.", {.min = 1, .max = 4096});
     options.add("cores_per_host", cores_per_host, "Physical cores.", {.min = 1, .max = 4096});
     options.add("memory_gb", memory_gb, "Memory a host.", positive);
-    options.add("gpus_per_host", gpus_per_host, "With any, `auto` trains on them.",
+    options.add("gpus_per_host", gpus_per_host, "For a config that trains on them.",
                 {.min = 0, .max = 4096});
     options.add("gpu_memory_gb", gpu_memory_gb, "Memory a GPU.", positive);
     options.add("core_gflops", core_gflops, "A core's speed at matrix products.", positive);

@@ -85,8 +85,8 @@ void Settings::declare(Options& options) {
       "An earlier run, whose weights, optimizer state and preprocessing this one starts from.");
   options.add("seed", seed, "Fixes first weights, order, dropout, augmentation and negatives.");
   options.add_choice("device", device,
-                     "Where to compute. `auto` is `cuda` in a CUDA build, if every node has a GPU. "
-                     "`simulated` runs the GPU's code on the CPU, slowly, to test it.",
+                     "Where to compute. `auto` is the CPU. `simulated` runs the GPU's code on the "
+                     "CPU, slowly, to test it.",
                      {"auto", "cpu", "cuda", "simulated"});
   options.add_choice(
       "precision", precision,

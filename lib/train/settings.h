@@ -28,7 +28,7 @@ struct Settings : Configurable {
   void declare(Options& options) override;
   void check() const override;
 
-  bool may_use_gpus() const { return device == Device::cuda || device == Device::automatic; }
+  bool may_use_gpus() const { return device == Device::cuda; }
   bool uses_gpus() const { return device == Device::cuda || device == Device::simulated; }
 
   Catalogues catalogues;

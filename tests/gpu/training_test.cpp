@@ -247,12 +247,15 @@ TEST_CASE("gpu: predict and eval use it when asked and need none otherwise") {
         doctest::Approx(evaluation(project, {})["loss"].get<double>()));
 }
 
-TEST_CASE("gpu: auto takes one where there is one and the run keeps that choice") {
+TEST_CASE("gpu: auto is the CPU and a plan for GPUs needs a cluster that has some") {
   const Project project(clicks);
   project.train("run", {"device=auto"});
-  CHECK(read_json(project / "run/config.json")["device"] == (has_gpu() ? "cuda" : "cpu"));
-  project.write("gpus.json", R"({"gpus_per_host": 3, "gpu_memory_gb": 10})");
-  check_contains(project.call({"plan", "config.json", "--cluster", "gpus.json"}).out, "3 workers");
+  CHECK(read_json(project / "run/config.json")["device"] == "cpu");
+  const Words plan{"plan", "config.json", "--cluster", "hosts.json", "--set", "device=cuda"};
+  project.write("hosts.json", R"({"gpus_per_host": 3, "gpu_memory_gb": 10})");
+  check_contains(project.call(plan).out, "3 workers");
+  project.write("hosts.json", R"({"hosts": 2})");
+  check_refused(project, plan, "describes no GPUs");
 }
 
 TEST_CASE("gpu: a queue that runs on across epochs logs and saves as the CPU does") {

@@ -46,16 +46,11 @@ Process::Process(const Words& arguments, const fs::path& folder,
   std::vector<const char*> argv{executable};
   for (const std::string& word : arguments) argv.push_back(word.c_str());
   argv.push_back(nullptr);
-  // A test's runs are on the CPU unless it says otherwise. One that is resumed keeps its device.
-  const bool may_see_gpus = std::ranges::any_of(arguments, [](const std::string& word) {
-    return word == "resume" || word == "device=cuda" || word == "device=auto";
-  });
   pid_ = ::fork();
   if (pid_ == 0) {
     ::setpgid(0, 0);
     ::dup2(out.descriptor().get(), STDOUT_FILENO);
     ::dup2(err.descriptor().get(), STDERR_FILENO);
-    if (!may_see_gpus) ::setenv("CUDA_VISIBLE_DEVICES", "", 1);
     if (before_exec) before_exec();
     if (::chdir(folder.c_str()) == 0) ::execv(argv[0], const_cast<char**>(argv.data()));
     ::_exit(127);
