@@ -13,11 +13,9 @@
 namespace disttrain {
 namespace {
 
-void print_plan(const Job& job, const Estimate& estimate, const Machine& machine) {
+void print_summary(const Job& job, const Estimate& estimate, const Machine& machine) {
   const Plan& plan = job.plan;
   const bool served = plan.servers > 0;
-  fmt::print("{}\n",
-             format_table(placement_rows(describe_plan(job, estimate)), placement_alignment));
   fmt::print("cluster   {} of {}{}, on {} of {}\n", counted(plan.workers, "worker"),
              counted(job.settings.cluster.threads.value_or(1), "thread"),
              served ? " and " + counted(plan.servers, "server") : "",
@@ -54,8 +52,10 @@ int plan_command(const Target& config, const std::string& cluster_file) {
   }
   print_remarks(job.data.remarks);
   const Estimate estimate = fit(job, machine);
-  print_plan(job, estimate, machine);
-  write_results(config, describe_plan(job, estimate));
+  const Json described = describe_plan(job, estimate);
+  fmt::print("{}\n", format_table(placement_rows(described), placement_alignment));
+  print_summary(job, estimate, machine);
+  write_results(config, described);
   std::fflush(stdout);
   check_memory(estimate, {divide_up(job.plan.workers, machine.hosts), estimate.host_memory,
                           machine.memory_gb});

@@ -32,7 +32,7 @@ class GpuProcessor : public Processor {
     network_.send_weights();
     runner_.run(passes, terms, [&](Inbox& inbox) -> Work {
       step = network_.make_room(tables, inbox);
-      post_rows(tables);
+      post_rows(tables, inbox);
       network_.post(step, passes, tables, terms, 0, inbox);
       return [this, step] { compute_for_host(step); };
     });
@@ -61,7 +61,7 @@ class GpuProcessor : public Processor {
           if (!std::exchange(has_weights_to_score_, true)) network_.send_weights();
           Pass pass{};
           runner_.inbox.send([&] {
-            post_rows(tables);
+            post_rows(tables, runner_.inbox);
             pass = post_pass(engine_.graph(), batch, tables, 0, runner_.inbox);
           });
           outputs = network_.score(pass);
@@ -101,11 +101,10 @@ class GpuProcessor : public Processor {
     return tables;
   }
 
-  void post_rows(std::span<TableUse> tables) {
+  void post_rows(std::span<TableUse> tables, Inbox& inbox) {
     for (size_t index = 0; index < tables.size(); ++index) {
       if (tables[index].count > 0)
-        tables[index].rows =
-            runner_.inbox.add_varying<float>(engine_.replica().views()[index].weights);
+        tables[index].rows = inbox.add_varying<float>(engine_.replica().views()[index].weights);
     }
   }
 

@@ -1,4 +1,6 @@
 // What the readers do to text, in ONNX's operations.
+#include <set>
+
 #include "export/onnx/parts.h"
 #include "features/words.h"
 #include "table/block.h"
@@ -72,9 +74,9 @@ Name look_up(OnnxBuilder& onnx, const Name& texts, const StringIndex& ids, int64
     keys.emplace_back(ids[number]);
     values.push_back(first + number);
   }
+  std::set<std::string_view> listed;
   for (const auto& [key, value] : others) {
-    if (ids.find(key) >= 0 || std::find(keys.begin() + ids.size(), keys.end(), key) != keys.end())
-      continue;
+    if (ids.find(key) >= 0 || !listed.insert(key).second) continue;
     keys.push_back(key);
     values.push_back(value);
   }
